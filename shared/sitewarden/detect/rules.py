@@ -1,0 +1,153 @@
+"""What do the user's `ignore` and `only` rules mean, and which of them cannot be used?"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from sitewarden.detect.conditions import parse_condition
+from sitewarden.detect.document import Block, Document, tidy
+from sitewarden.detect.jsonpath import JsonPath, parse_path
+from sitewarden.detect.model import Rules
+from sitewarden.detect.patterns import Budget, Expression, Pattern, Phrase, parse_pattern
+from sitewarden.errors import InvalidInput
+
+MAX_RULES = 50
+"""In each of the three lists."""
+MAX_RULE_LENGTH = 1000
+
+_PATTERN = ("text:", "regex:")
+_PATH = ("json:", "$")
+_CONTENT_FACTS = ("price", "availability", "metadata")
+
+
+def check_rules(rules: Rules) -> None:
+    """Raise `InvalidInput` for the first rule that cannot be used."""
+    _check_list("ignore", rules.ignore, _check_rule)
+    _check_list("only", rules.only, _check_rule)
+    _check_list("alert_when", rules.alert_when, parse_condition)
+
+
+def _check_list(name: str, strings: Sequence[str], check: Callable[[str], object]) -> None:
+    if len(strings) > MAX_RULES:
+        raise InvalidInput(f"there are {len(strings)} {name} rules; the limit is {MAX_RULES}")
+    for rule in strings:
+        if len(rule) > MAX_RULE_LENGTH:
+            raise InvalidInput(
+                f"the {name} rule that starts {rule[:40]!r} has {len(rule)} characters; the limit is {MAX_RULE_LENGTH}"
+            )
+        try:
+            if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in rule):
+                raise InvalidInput("it holds bytes that are not text")
+            check(rule)
+        except InvalidInput as error:
+            raise InvalidInput(f"the {name} rule {rule!r} cannot be used: {error}") from None
+
+
+def _check_rule(rule: str) -> None:
+    if rule.lstrip().startswith(_PATTERN):
+        patterns([rule])
+    elif rule.lstrip().startswith(_PATH):
+        json_paths([rule])
+    else:
+        _check_selector(rule.strip())
+
+
+def _check_selector(selector: str) -> None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    if not selector:
+        raise InvalidInput("it is empty")
+    if selector.startswith(("xpath:", "xpath1:", "//", "(//", "/html")):
+        raise InvalidInput("XPath is not supported; give a CSS selector")
+    try:
+        LexborHTMLParser("").css(selector)
+    except SelectolaxError:
+        raise InvalidInput(
+            "it is not a CSS selector; start it with text: for a phrase, regex: for an expression or $ for a JSON path"
+        ) from None
+
+
+def _is_selector(rule: str) -> bool:
+    return not rule.lstrip().startswith(_PATTERN + _PATH)
+
+
+def selectors(strings: Iterable[str]) -> tuple[str, ...]:
+    """The CSS selectors among some rules, as the user wrote them."""
+    return tuple(filter(_is_selector, strings))
+
+
+def json_paths(strings: Iterable[str]) -> list[JsonPath]:
+    return [parse_path(rule.lstrip()) for rule in strings if rule.lstrip().startswith(_PATH)]
+
+
+def patterns(strings: Iterable[str]) -> list[Pattern]:
+    return [parse_pattern(rule.lstrip()) for rule in strings if rule.lstrip().startswith(_PATTERN)]
+
+
+def apply_patterns(document: Document, rules: Rules) -> Document:
+    """Apply the text patterns, and note each `only` rule that is for another kind of content as unmatched.
+
+    A phrase stands for each whole block that holds it, an expression for just the text that it matches.
+    """
+    if not rules.ignore and not rules.only:
+        return document
+    budget = Budget()
+    blocks: Sequence[Block] = document.blocks
+    facts = document.facts
+    unmatched = [*document.unmatched, *(rule for rule in rules.only if not _fits(rule, document.kind))]
+    for pattern in patterns(rules.ignore):
+        blocks = [_with_text(block, text) for block in blocks if (text := _without(pattern, block.text, budget))]
+        facts = tuple(
+            fact._replace(value=value) if fact.kind in _CONTENT_FACTS else fact
+            for fact in facts
+            if fact.kind not in _CONTENT_FACTS or (value := _without(pattern, fact.value, budget))
+        )
+    if (wanted := patterns(rules.only)) and document.kind != "binary":
+        matched: set[str] = set()
+        blocks = [_with_text(block, text) for block in blocks if (text := _kept(wanted, block.text, budget, matched))]
+        facts = tuple(fact for fact in facts if fact.kind not in _CONTENT_FACTS)
+        unmatched += [pattern.source for pattern in wanted if pattern.source not in matched]
+    return replace(
+        document,
+        blocks=tuple(blocks),
+        facts=facts,
+        unmatched=tuple(dict.fromkeys(unmatched)),
+        selected=document.selected or bool(wanted),
+    )
+
+
+def _fits(rule: str, kind: str) -> bool:
+    if _is_selector(rule):
+        return kind == "html"
+    return kind in ("json", "xml") if rule.lstrip().startswith(_PATH) else kind != "binary"
+
+
+def _with_text(block: Block, text: str) -> Block:
+    return block if text is block.text else block._replace(text=text)
+
+
+def _without(pattern: Pattern, text: str, budget: Budget) -> str:
+    if isinstance(pattern, Phrase):
+        return "" if pattern.found_in(text, budget) else text
+    pieces, at = [], 0
+    for start, end in pattern.spans(text, budget):
+        pieces.append(text[at:start])
+        at = end
+    return tidy("".join([*pieces, text[at:]])) if pieces else text
+
+
+def _kept(wanted: list[Pattern], text: str, budget: Budget, matched: set[str]) -> str:
+    spans: list[tuple[int, int]] = []
+    for pattern in wanted:
+        if isinstance(pattern, Expression):
+            found = list(pattern.spans(text, budget))
+        else:
+            found = [(0, len(text))] if pattern.found_in(text, budget) else []
+        if found:
+            matched.add(pattern.source)
+            spans += found
+    pieces, at = [], 0
+    for start, end in sorted(spans):
+        if end > at:
+            pieces.append(f" {text[start:end]}" if start > at else text[at:end])
+            at = end
+    return tidy("".join(pieces))
