@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from sitewarden.detect.conditions import parse_condition
+from sitewarden.detect.css import parse_selector
 from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.jsonpath import JsonPath, parse_path
 from sitewarden.detect.model import Rules
@@ -48,22 +49,7 @@ def _check_rule(rule: str) -> None:
     elif rule.lstrip().startswith(_PATH):
         json_paths([rule])
     else:
-        _check_selector(rule.strip())
-
-
-def _check_selector(selector: str) -> None:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
-    if not selector:
-        raise InvalidInput("it is empty")
-    if selector.startswith(("xpath:", "xpath1:", "//", "(//", "/html")):
-        raise InvalidInput("XPath is not supported; give a CSS selector")
-    try:
-        LexborHTMLParser("").css(selector)
-    except SelectolaxError:
-        raise InvalidInput(
-            "it is not a CSS selector; start it with text: for a phrase, regex: for an expression or $ for a JSON path"
-        ) from None
+        parse_selector(rule)
 
 
 def _is_selector(rule: str) -> bool:
