@@ -29,7 +29,7 @@ def amounts(text: str, *, small: bool = False) -> Iterator[Amount]:
     `1.234` and `1,234` can be read two ways. They are thousands unless the caller expects a `small` number.
     """
     held: Amount | None = None
-    for match in _NUMBER.finditer(text.translate(_ONE_SPELLING)):
+    for match in _NUMBER.finditer(text if text.isascii() else text.translate(_ONE_SPELLING)):
         value = _value(match["digits"], small or match["scale"] is not None or "٫" in text[slice(*match.span())])
         if value is None:
             continue

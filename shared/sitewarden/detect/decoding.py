@@ -1,8 +1,12 @@
 """Which characters do these bytes stand for?"""
 
+import re
 import unicodedata
 
 from w3lib.encoding import html_to_unicode
+
+_MAX_MARKS = 30
+_MAY_BE_MARKS = re.compile(rf"[^\w\s\x00-\u02ff]{{{_MAX_MARKS + 1},}}")
 
 
 def decode(body: bytes, content_type: str | None) -> str:
@@ -13,4 +17,23 @@ def decode(body: bytes, content_type: str | None) -> str:
     text = html_to_unicode(content_type, body)[1]
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text)
+    return normal_form(text)
+
+
+def normal_form(text: str) -> str:
+    """NFC, in linear time. Python sorts the marks on one letter quadratically, so an endless run is first cut up."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MAY_BE_MARKS.sub(_cut_up, text))
+
+
+def _cut_up(run: re.Match[str]) -> str:
+    """The Stream-Safe Text Format of Unicode: a grapheme joiner after every thirty marks."""
+    pieces, marks = [], 0
+    for character in run[0]:
+        marks = marks + 1 if unicodedata.combining(unicodedata.normalize("NFD", character)[0]) else 0
+        if marks > _MAX_MARKS:
+            pieces.append("\u034f")
+            marks = 1
+        pieces.append(character)
+    return "".join(pieces)

@@ -14,9 +14,11 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from sitewarden.detect.document import tidy
+from sitewarden.detect.patterns import Budget
 from sitewarden.errors import InvalidInput
 
 MAX_SELECTORS = 16
+_STEPS_PER_VALUE = 200
 
 Value: TypeAlias = "dict[str, Value] | list[Value] | str | Decimal | bool | None"
 Container: TypeAlias = "dict[str, Value] | list[Value]"
@@ -85,14 +87,18 @@ class JsonPath:
         """It asks for "the first", whichever that is, so an item is known by its position and not by its id."""
         return any(isinstance(selector, int) for step in self.steps for selector in step.selectors)
 
-    def select(self, holder: list[Value]) -> list[Place]:
+    def select(self, holder: list[Value], budget: Budget) -> list[Place]:
         """The places of the selected values. The root is `holder[0]`, so that it has a place too."""
         places: list[Place] = [(holder, 0)]
         for step in self.steps:
             containers = [value for value in map(value_at, places) if isinstance(value, dict | list)]
+            if step.descends:
+                containers = list(_with_descendants(containers))
+            values = len(containers) + sum(map(len, containers))
+            budget.spend(values * len(step.selectors) * _STEPS_PER_VALUE, self.source)
             places = [
                 (container, key)
-                for container in (_with_descendants(containers) if step.descends else containers)
+                for container in containers
                 for key in {key for selector in step.selectors for key in _keys(container, selector)}
             ]
         return places

@@ -1,5 +1,7 @@
 """Where does a user's text or regular expression match, and at what bounded cost?"""
 
+import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ _STEPS_PER_SEARCH = 500  # The trip through Python, in the time of RE2's slowest
 
 
 class Budget:
-    """The work that the patterns may still do on one page.
+    """The work that the user's rules may still do on one page.
 
     One RE2 search is linear, but finding every match takes a search for each, and each may read to the block's end.
     """
@@ -30,7 +32,7 @@ class Budget:
     def spend(self, steps: int, rule: str) -> None:
         self._left -= steps
         if self._left < 0:
-            raise Unreadable(f"the pattern {rule!r} takes too much work on this page; simplify it, or select less")
+            raise Unreadable(f"the rule {rule!r} takes too much work on this page; simplify it, or select less")
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,5 +99,5 @@ def _expression(source: str) -> Expression:
     if compiled.search("") is not None:
         raise InvalidInput("the expression matches empty text, and so everywhere; use + in place of *")
     # A Unicode class makes a long program but holds one state. Only a counted repeat multiplies states.
-    repeats = any(part[:1].isdigit() for part in expression.split("{")[1:])
-    return Expression(source, compiled, compiled.programsize if repeats else len(expression))
+    repeats = math.prod(max(int(count), 1) for count in re.findall(r"[{,]([0-9]+)(?=,?\})", expression))
+    return Expression(source, compiled, min(compiled.programsize, len(expression) * repeats))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sitewarden.detect.decoding import decode
 from sitewarden.detect.formats.limits import MAX_TEXT_BYTES, check_limit
-from sitewarden.detect.formats.syntax import parse_json, parse_xml
+from sitewarden.detect.formats.syntax import local_name, parse_json, parse_xml
 from sitewarden.detect.jsonpath import Value
 from sitewarden.detect.model import Capture
 
@@ -22,6 +22,7 @@ _HTML_TAG = re.compile(
     r"|meta|nav|ol|p|pre|script|section|article|span|strong|style|table|title|ul)(?:[\s/][^<>]*)?>",
     re.IGNORECASE,
 )
+_ACTIVE = re.compile(rb"<(?:script|iframe|form)[\s/>]|<[a-z][^<>]*?[\s/]on[a-z]{3,30}\s*=", re.IGNORECASE)
 _FEED_START = re.compile(r"(?:<!DOCTYPE[^>]*>\s*)?<(?:rss|(?:\w+:)?feed|rdf:RDF|urlset|sitemapindex)[\s>]")
 _JSON_START = re.compile(r"""(?:\)\]\}',?\s*)?(?:\{\s*["}]|\[\s*(?:[-\d"\[\]{]|true|false|null))""")
 # The bytes that the MIME Sniffing standard calls binary, but for the end-of-file mark of DOS.
@@ -55,31 +56,27 @@ class Body:
 
     @property
     def is_html(self) -> bool:
-        if not self.data or _PAGE_START.match(self._start):
+        if _PAGE_START.match(self._start) or (len(self.data) <= _HEAD and not self._head.strip()):
             return True
-        if self.is_pdf or self.data.startswith(_SIGNATURES):
-            return False
         if self.media_type in _HTML_TYPES:
-            return self._is_html_as_declared()
-        if self.is_binary:
+            # A browser runs the scripts in whatever is served as HTML, so data is let off only if it holds none.
+            return not self._is_data() or _ACTIVE.search(self.data.replace(b"\0", b"")) is not None
+        if self.media_type not in _NO_TYPE or self._is_data():
             return False
-        if len(self.data) <= _HEAD and not self._head.strip():
-            return True
-        if self.media_type not in _NO_TYPE or self._declares_xml or self._may_be_json or _FEED_START.match(self._start):
-            return False
-        if self._start.startswith("<"):
-            return bool(_HTML_TAG.match(self._start)) or self.xml is None
-        return not self._start or bool(_HTML_TAG.search(self._start.partition("\n")[0]))
+        if self._start.startswith("<") and not _HTML_TAG.match(self._start):
+            return self.xml is None and not self._start.startswith("<!DOCTYPE")
+        first_line = self._start.partition("\n")[0]
+        return not self._start or bool(_HTML_TAG.search(first_line) or _PAGE_START.search(self._start))
 
-    def _is_html_as_declared(self) -> bool:
-        """A browser would run the scripts in anything served as HTML, so only data that holds none is let off."""
+    def _is_data(self) -> bool:
+        """It is plainly another format, whatever its type says."""
+        if self.is_pdf or self.data.startswith(_SIGNATURES):
+            return True
         if self.is_binary:
-            return bool(_HTML_TAG.search(self._head))
-        if self._may_be_json:
-            return "<script" in self.text.lower() or self.json is None
+            return not _HTML_TAG.search(self._head)
         if _FEED_START.match(self._start) or (self._declares_xml and not _HTML_TAG.match(self._start)):
-            return "<script" in self.text.lower() or self.xml is None
-        return True
+            return self.xml is not None and local_name(self.xml.tag) != "html"
+        return self.json is not None
 
     @property
     def _declares_xml(self) -> bool:

@@ -9,10 +9,10 @@ from itertools import islice
 
 from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.formats.body import Body
-from sitewarden.detect.formats.limits import MAX_ITEMS, check_limit, collect
+from sitewarden.detect.formats.limits import MAX_CELLS, MAX_ITEMS, check_limit, collect
 from sitewarden.detect.model import Rules
 
-_SEPARATORS = "\t;,|"
+_SEPARATORS = "\t;|,"  # Where two fit equally, the first wins: commas also stand in numbers.
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 65_536
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
@@ -31,6 +31,7 @@ def read_csv(body: Body, rules: Rules) -> Document | None:
         if separator is None:
             return None
         check_limit(text.count("\n"), MAX_ITEMS, "lines")
+        check_limit(text.count(separator), MAX_CELLS, "cells")
         rows = _rows(text[hint.end() :] if hint else text, separator)
         return Document("csv", collect(Block(tidy(" | ".join(cells))) for cells in _trimmed(rows)))
     except csv.Error:  # A cell past the module's limit of 128 KB, most often after a quote that is never closed.
@@ -53,14 +54,14 @@ def _trimmed(rows: Iterator[list[str]]) -> Iterator[list[str]]:
 
 def _separator(sample: str, declared: bool) -> str | None:
     """The one that cuts most rows into the same number of cells. `csv.Sniffer` fails on a title above the header."""
-    best, best_score = "," if declared else None, (0.0, 0)
+    best, best_score = "," if declared else None, 0.0
     for separator in _SEPARATORS:
         rows = [row for row in islice(_rows(sample, separator), _SAMPLE_ROWS) if any(map(str.strip, row))]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
-        width, count = widths.most_common(1)[0]
-        score = (count / len(rows), width)
+        count = max(widths.values())
+        score = count / len(rows)
         if score > best_score and (declared or _is_table(sample, separator, rows, count)):
             best, best_score = separator, score
     return best

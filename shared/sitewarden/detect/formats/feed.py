@@ -22,7 +22,9 @@ _BOOKKEEPING = frozenset(
     {"id", "guid", "updated", "modified", "edited", "comments", "commentRss", "total", "community", "statistics"}
 )
 _TARGET_ATTRIBUTES = ("href", "url", "src")
-_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?[a-zA-Z][\w:-]*+)((?:[^<>\"']++|\"[^\"<]*+\"|'[^'<]*+')*+)>", re.DOTALL)
+_TAG = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(/?[a-zA-Z][\w:-]*+)(?=[\s/>])((?:[^<>\"']++|\"[^\"<]*+\"|'[^'<]*+')*+)>", re.DOTALL
+)
 _TARGET = re.compile(r"""\s(?:href|src|action)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 _INLINE = frozenset(
     {

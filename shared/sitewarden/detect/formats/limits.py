@@ -11,6 +11,7 @@ MAX_PDF_PAGES = 2_000
 MAX_DEPTH = 100
 MAX_ITEMS = 500_000
 """Lines, rows, JSON values or XML elements."""
+MAX_CELLS = 5_000_000
 MAX_CHARACTERS = 64_000_000
 """Of a document, which can be far longer than its body: a path is repeated for each value under it."""
 

@@ -13,16 +13,18 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _BETWEEN_VALUES = re.compile(r"[\s\x1a\x1e]*")
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#[0-9]{1,7};|#x[0-9a-fA-F]{1,6};)(?:(\w{1,32});)?", re.DOTALL)
+_CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
+_OTHER_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w{1,32};)")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)")
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def parse_json(text: str) -> list[Value] | None:
     """A list that holds the root. Several values in a row, as in JSON Lines, are read as one array."""
     text = text.lstrip().removeprefix(")]}'").removeprefix(",")  # Some APIs start so, to stop use as a script.
-    if text.count(",") > MAX_ITEMS:
-        outside_strings = text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
-        check_limit("".join(outside_strings).count(","), MAX_ITEMS, "values")
+    if sum(map(text.count, ",[{")) > MAX_ITEMS:
+        outside_strings = "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
+        check_limit(sum(map(outside_strings.count, ",[{")), MAX_ITEMS, "values")
     decoder = json.JSONDecoder(
         object_pairs_hook=_object, parse_float=Decimal, parse_int=Decimal, parse_constant=str, strict=False
     )
@@ -71,11 +73,13 @@ def parse_xml(text: str) -> "Element | None":
 
     check_limit(text.count("<") - text.count("</"), MAX_ITEMS, "elements")
     builder = TreeBuilder()
-    depth = 0
+    depth = attribute_count = 0
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
+        nonlocal depth, attribute_count
         depth += 1
+        attribute_count += len(attributes)
+        check_limit(attribute_count, MAX_ITEMS, "attributes")
         check_limit(depth, MAX_DEPTH, "levels of nesting")
         builder.start(name, attributes)
 
@@ -105,13 +109,12 @@ def _mend(text: str) -> str:
     """Put right what feeds commonly get wrong: space before the declaration, a bare `&`, and the entities of HTML."""
     from html.entities import html5
 
-    def escape(match: re.Match[str]) -> str:
-        if match[0].startswith("<"):
-            return match[0]
-        characters = html5.get(f"{match[1]};")
-        return "".join(f"&#{ord(c)};" for c in characters) if characters else f"&amp;{match[0][1:]}"
+    def by_number(entity: re.Match[str]) -> str:
+        return "".join(f"&#{ord(character)};" for character in html5.get(entity[1], "")) or entity[0]
 
-    return _AMPERSAND.sub(escape, _FORBIDDEN_IN_XML.sub("", text).lstrip())
+    parts = _CDATA.split(_FORBIDDEN_IN_XML.sub("", text).lstrip())
+    parts[::2] = [_BARE_AMPERSAND.sub("&amp;", _OTHER_ENTITY.sub(by_number, part)) for part in parts[::2]]
+    return "".join(parts)
 
 
 def local_name(name: str) -> str:

@@ -10,6 +10,7 @@ from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.formats.limits import MAX_CHARACTERS, check_limit, collect
 from sitewarden.detect.jsonpath import Container, Place, Value
 from sitewarden.detect.model import Rules
+from sitewarden.detect.patterns import Budget
 from sitewarden.detect.rules import json_paths
 
 # Fields that name an item of a list, best first. With one, an insertion at the top does not renumber all the rest.
@@ -23,10 +24,11 @@ _Spot = tuple[int, str | int]
 
 def read_values(kind: str, holder: list[Value], rules: Rules, links: tuple[str, ...] = ()) -> Document:
     """The document of `holder[0]`, under the rules' JSON paths."""
-    wanted = [(path, path.select(holder)) for path in json_paths(rules.only)]
+    budget = Budget()
+    wanted = [(path, path.select(holder, budget)) for path in json_paths(rules.only)]
     walk = _Walk(
         quoted=kind == "json",
-        ignored={_spot(place) for path in json_paths(rules.ignore) for place in path.select(holder)},
+        ignored={_spot(place) for path in json_paths(rules.ignore) for place in path.select(holder, budget)},
         kept={_spot(place) for _, places in wanted for place in places},
         by_position=any(path.counts_positions for path, _ in wanted),
     )
