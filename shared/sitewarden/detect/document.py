@@ -4,14 +4,21 @@ import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Optional
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
     """Text as a reader sees it: one normal form, single spaces, and no invisible or unstorable characters."""
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = " ".join(_INVISIBLE.sub("", text).split())
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+Element = tuple[Optional["Element"], str, str]
+"""An HTML element that holds blocks: its parent, tag and class. Two are the same element only by identity."""
 
 
 class Block(NamedTuple):
@@ -32,6 +39,14 @@ class Block(NamedTuple):
     context: str = ""
     """Lower-case words that the markup says about it, such as class names or a field's name. Evidence for the
     recognisers of noise, and no part of the content."""
+    element: Element | None = None
+    marked: tuple[tuple[str, str], ...] = ()
+    """Context that holds for a part of the text only: the words, and that part."""
+    hidden: bool = False
+
+    @property
+    def tag(self) -> str:
+        return self.element[1] if self.element else ""
 
 
 class Fact(NamedTuple):
@@ -43,6 +58,7 @@ class Fact(NamedTuple):
     """Which one of its kind, in words that can be shown: a product's name, a header's name. It may be empty."""
     value: str
     region: str = "main"
+    context: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +76,15 @@ class Document:
     selected: bool = False
     """An `only` rule chose the blocks, so none of them may be learned away."""
 
-    def digest(self) -> str:
-        parts = [self.kind, *self.unmatched, *["\x1f".join(fact) for fact in self.facts]]
-        parts += ["\x1f".join((block.text, block.key, *block.links)) for block in self.blocks]
-        return hashlib.blake2b("\x1e".join(parts).encode(errors="replace"), digest_size=20).hexdigest()
+    language: str = ""
+    """What the page says that it is written in."""
+
+    def digest(self, *, without: tuple[str, ...] = ()) -> str:
+        """The hash of the content, leaving out the facts of some kinds."""
+        parts = [self.kind, *self.unmatched]
+        parts += [f"{fact.kind}\x1f{fact.key}\x1f{fact.value}" for fact in self.facts if fact.kind not in without]
+        parts += [
+            f"{b.text}\x1f{b.key}\x1f{b.hidden}{b.links}" if b.key or b.hidden or b.links else b.text
+            for b in self.blocks
+        ]
+        return hashlib.sha256("\x1e".join(parts).encode(errors="replace")).hexdigest()

@@ -114,6 +114,8 @@ class Verdict:
     """Why the reply is not the page: an error page, a bot challenge, an empty body."""
     settled: bool = True
     """False if the same bytes could give another verdict next time, so the check must not stop at their hash."""
+    unmatched: tuple[str, ...] = ()
+    """The `only` rules that select nothing now. On a first check that is no change, but the user should hear of it."""
 
 
 @dataclass(frozen=True, slots=True)

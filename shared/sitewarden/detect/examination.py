@@ -1,0 +1,205 @@
+"""What is the verdict on one check of a page?"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sitewarden.detect import security
+from sitewarden.detect.comparison import compare_content
+from sitewarden.detect.conditions import apply_conditions
+from sitewarden.detect.document import Document
+from sitewarden.detect.findings import finding, fingerprint
+from sitewarden.detect.history import History
+from sitewarden.detect.memory import Memory, load
+from sitewarden.detect.model import Capture, Evidence, Finding, Outline, Rules, Unreadable, Verdict
+from sitewarden.detect.reading import Reading, is_redirect
+from sitewarden.detect.report import report
+from sitewarden.detect.second_look import Look
+from sitewarden.detect.security import transport
+from sitewarden.detect.security.alarm import Alarm, Sides
+from sitewarden.detect.security.watched import script_findings
+from sitewarden.detect.trouble import Trouble, alarms_behind, might_be_trouble, trouble_in
+from sitewarden.severity import Severity
+
+DETECTOR_VERSION = 1
+"""Raise it whenever the same bytes would give another document."""
+
+
+@dataclass(frozen=True, slots=True)
+class SecondLook:
+    """A request to fetch the page once more, and then to call `conclude`, once, with the reply or with None."""
+
+    conclude: Callable[[Capture | None], Verdict]
+
+
+def rules_key(rules: Rules) -> str:
+    return fingerprint(repr((DETECTOR_VERSION, rules.ignore, rules.only, rules.alert_when)))
+
+
+def examine(evidence: Evidence) -> Verdict | SecondLook:
+    """Judge a fresh capture against what is known of its page. Raises `Unreadable` past the stated limits."""
+    if evidence.script:
+        return _examine_script(evidence)
+    check = _Check(evidence, Reading(evidence.fresh, evidence.rules))
+    if is_redirect(evidence.fresh):
+        return check.redirected()
+    if trouble := check.trouble_in(check.fresh):
+        return SecondLook(lambda second: check.after_suspect(trouble, second))
+    return check.judge()
+
+
+def _examine_script(evidence: Evidence) -> Verdict:
+    fresh, baseline = evidence.fresh, evidence.baseline
+    findings = [*transport.redirect_findings(evidence.last_seen or baseline, fresh)] if baseline else []
+    if is_redirect(fresh) and baseline:
+        return Verdict(tuple(findings), baseline, fresh, None, "", None)
+    findings += script_findings(baseline, fresh) if baseline and not is_redirect(baseline) else []
+    return Verdict(tuple(findings), fresh, fresh, None, "", Outline(fingerprint(fresh.body.decode("latin-1"))))
+
+
+class _Check:
+    def __init__(self, evidence: Evidence, fresh: Reading) -> None:
+        self.evidence, self.fresh = evidence, fresh
+        self.memory: Memory = load(evidence.memory)
+        baseline = evidence.baseline
+        self.baseline = Reading(baseline, evidence.rules) if baseline and not is_redirect(baseline) else None
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint(rules_key(self.evidence.rules) + self.fresh.document.digest())
+
+    def trouble_in(self, reading: Reading) -> Trouble | None:
+        if reading is self.fresh and self.digest == self.memory.digest and reading.document.blocks:
+            return None
+        if not might_be_trouble(reading.unfiltered):
+            return None
+        return trouble_in(reading.unfiltered, self.baseline and self.baseline.unfiltered)
+
+    def redirected(self) -> Verdict:
+        """The baseline stays, so that what was edited meanwhile is found when the page is back."""
+        evidence, fresh = self.evidence, self.fresh.capture
+        before = evidence.last_seen or evidence.baseline
+        findings = tuple(transport.redirect_findings(before, fresh)) if before else ()
+        outline = Outline(fingerprint(transport.destination(fresh)))
+        return Verdict(findings, evidence.baseline or fresh, fresh, None, evidence.memory, outline)
+
+    def after_suspect(self, trouble: Trouble, second: Capture | None) -> Verdict:
+        evidence = self.evidence
+        old = self.baseline.document if self.baseline else None
+        sides = old and Sides(old, self.fresh.document, self.fresh.capture.url, evidence.inventory)
+        findings = self._untold(alarms_behind(trouble, sides), is_ahead=True) if sides else []
+        if second and (reading := self._read(second)) and not self.trouble_in(reading):
+            check = _Check(replace(evidence, fresh=second, memory=self.memory.dump()), reading)
+            outcome = check.redirected() if is_redirect(second) else check.judge()
+            verdict = outcome.conclude(None) if isinstance(outcome, SecondLook) else outcome
+            note = finding("page_unreachable", Severity.INFO, "main", None, str(trouble), "The next fetch was fine.")
+            return replace(verdict, findings=(*findings, *verdict.findings, *[note][: bool(self.baseline)]))
+        kept = evidence.baseline, evidence.last_seen, evidence.pending
+        return Verdict(tuple(findings), *kept, self.memory.dump(), None, trouble=str(trouble), settled=False)
+
+    def _read(self, capture: Capture) -> Reading | None:
+        reading = Reading(capture, self.evidence.rules)
+        try:
+            return reading if reading.document else None
+        except Unreadable:
+            return None
+
+    def judge(self) -> Verdict | SecondLook:
+        evidence, fresh, new = self.evidence, self.fresh.capture, self.fresh.document
+        if self.baseline is None:
+            sides = Sides(Document("html"), new, fresh.url, evidence.inventory)
+            findings = self._untold(security.arrivals(sides)) if evidence.added else []
+            findings += transport.redirect_findings(evidence.baseline, fresh) if evidence.baseline else ()
+            return self._verdict(findings, None)
+        old = new if self.digest == self.memory.digest else self.baseline.document
+        comparison = compare_content(old, new, fresh.url, (self.baseline.capture.date, fresh.date))
+        alarms = [*comparison.alarms, *security.alarms(Sides(old, new, fresh.url, evidence.inventory))]
+        if new.selected:
+            self.memory.slots.clear()
+        history = History(self.memory, comparison, fresh.date)
+
+        def conclude(capture: Capture | None) -> Verdict:
+            second = self._read(capture) if capture and capture.body != fresh.body else None
+            second = None if second is None or is_redirect(second.capture) or self.trouble_in(second) else second
+            again = second and compare_content(new, second.document, fresh.url, (fresh.date, second.capture.date))
+            history.conclude(Look(again) if again and not new.selected else None)
+            findings = self._outside_the_body()
+            findings += self._with_second(alarms, old, second) if second else self._untold(alarms)
+            findings += [*report(old, new, comparison, history.real), *history.notes, *comparison.noise.values()]
+            if not findings and self.baseline and fresh.body != self.baseline.capture.body:
+                findings.append(markup_note())
+            return self._verdict(apply_conditions(old, new, evidence.rules, findings), second)
+
+        is_doubtful = any(alarm.may_be_per_request for alarm in alarms)
+        return SecondLook(conclude) if history.wants_look or is_doubtful else conclude(None)
+
+    def _outside_the_body(self) -> list[Finding]:
+        assert self.baseline is not None
+        old, new = self.baseline.capture, self.fresh.capture
+        findings = [*transport.header_findings(old, new), *transport.issuer_findings(old, new)]
+        findings += transport.redirect_findings(self.evidence.last_seen or old, new)
+        findings += () if self.memory.expiry_told else transport.expiry_findings(new)
+        self.memory.expiry_told = transport.expires_soon(new)
+        return findings
+
+    def _with_second(self, alarms: list[Alarm], old: Document, second: Reading) -> list[Finding]:
+        """What either fetch shows is raised: a skimmer may be served to one visitor in ten."""
+        others = security.alarms(Sides(old, second.document, second.capture.url, self.evidence.inventory))
+        here, there = ({alarm.finding.signature for alarm in side} for side in (alarms, others))
+        varying = {a.finding.type for a in others if a.may_be_per_request and a.finding.signature not in here}
+        reason = "It has another value at each fetch."
+        alarms = [
+            Alarm(replace(alarm.finding, severity=Severity.INFO, reason=reason))
+            if alarm.may_be_per_request and alarm.finding.type in varying and alarm.finding.signature not in there
+            else alarm
+            for alarm in alarms
+        ]
+        ahead = [
+            alarm
+            for alarm in others
+            if alarm.finding.signature not in here
+            and alarm.finding.severity.at_least(Severity.HIGH)
+            and not alarm.may_be_per_request
+        ]
+        return [*self._untold(alarms), *self._untold(ahead, is_ahead=True)]
+
+    def _untold(self, alarms: Iterable[Alarm], *, is_ahead: bool = False) -> list[Finding]:
+        """Lower what was raised before. An alarm is ahead if its capture does not become the baseline."""
+        findings, told = [], self.memory.told
+        for found, once, _ in alarms:
+            name = fingerprint(once or found.signature)
+            if found.severity is not Severity.INFO and name in told:
+                found = replace(found, severity=Severity.INFO, reason=f"{found.reason} This was reported before.")
+                if not once and not is_ahead:
+                    told.remove(name)
+            elif found.severity is not Severity.INFO and (once or is_ahead):
+                told.append(name)
+            findings.append(found)
+        return findings
+
+    def _verdict(self, findings: list[Finding], second: Reading | None) -> Verdict:
+        fresh, document, memory = self.fresh.capture, self.fresh.document, self.memory
+        memory.digest = self.digest
+        inventory = security.inventory_of(document, fresh.url)
+        inventory |= security.inventory_of(second.document, fresh.url) if second else frozenset()
+        is_waiting = any(slot.state != "watched" for slot in memory.slots)
+        # Inline scripts hold values of the request, which would make any two pages differ.
+        outline = Outline(document.digest(without=("inline",)), document.links, document.scripts, document.canonical)
+        return Verdict(
+            tuple(findings),
+            fresh,
+            fresh,
+            second.capture if second and any(slot.state == "pending" for slot in memory.slots) else None,
+            memory.dump(),
+            outline,
+            inventory,
+            settled=not is_waiting and memory.expiry_told == transport.expires_soon(fresh),
+            unmatched=document.unmatched,
+        )
+
+
+def markup_note() -> Finding:
+    reason = (
+        "The bytes differ, but only in markup, tokens, encoding or ignored parts, which change nothing for a visitor."
+    )
+    return finding("markup_changed", Severity.INFO, "main", None, None, reason)

@@ -1,0 +1,214 @@
+"""Which real differences are reported now, which wait, and which belong to a slot that is known to be volatile?
+
+The baseline moves at every check. So that nothing is lost by that, a slot keeps what the user last heard of it, and
+whenever a slot comes to rest on something else, that is reported.
+"""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from sitewarden.detect.alignment import Edit
+from sitewarden.detect.comparison import Comparison, Difference, edit_finding
+from sitewarden.detect.document import Block
+from sitewarden.detect.findings import excerpt, fingerprint
+from sitewarden.detect.grading import Change
+from sitewarden.detect.memory import Memory, Slot
+from sitewarden.detect.model import Finding
+from sitewarden.detect.second_look import Look, fits, template_of, value_of
+from sitewarden.severity import Severity
+
+DISAGREEMENTS_TO_LEARN = 3
+RETURNS_TO_LEARN = 3
+STILL_TO_LAPSE = 3
+MAX_SLOTS = 400
+"""Past it, a difference that cannot be followed is reported at once."""
+MAX_WATCHED = 20
+MAX_SEEN = 24
+MAX_ORIGIN_TEXT = 2000
+
+
+class History:
+    """One check's review of a comparison. It changes the slots of the memory that it is given."""
+
+    def __init__(self, memory: Memory, comparison: Comparison, now: datetime | None) -> None:
+        self.real: list[Difference] = []
+        self.notes: list[Finding] = []
+        self._memory, self._comparison, self._now = memory, comparison, now
+        self._open: list[tuple[Difference, Slot | None]] = []
+        self._resting: list[tuple[Slot, int | None]] = []
+        idle = list(memory.slots)
+        for old, new in comparison.excused if idle else ():
+            if slot := _take(idle, Change(old, new), keep=True):
+                slot.origin = value_of(new) if slot.origin == slot.value else slot.origin
+                slot.value = value_of(new)
+        for difference in comparison.differences:
+            slot = _take(idle, difference.change) if not difference.edit.moved else None
+            if slot and _covers(slot, difference.change):
+                self._move(slot, difference.change.new)
+                self._note(difference, f"The slot is volatile (learned rule {slot.id}).")
+            else:
+                self._open.append((difference, slot))
+        places = {value_of(block): at for at, block in enumerate(comparison.new)} if idle else {}
+        for slot in idle:
+            if slot.value and slot.value not in places:
+                memory.slots.remove(slot)
+            else:
+                self._resting.append((slot, places.get(slot.value)))
+
+    @property
+    def wants_look(self) -> bool:
+        return bool(self._open) or any(_is_owed(slot) for slot, _ in self._resting)
+
+    def conclude(self, look: Look | None) -> None:
+        for difference, slot in self._open:
+            self._decide(difference, slot, look)
+        for slot, at in self._resting:
+            if look and (at in look.instead if slot.value else not look.brought.isdisjoint(slot.seen)):
+                self._disagree(slot, at, look)
+            else:
+                self._rest(slot, at)
+        followed = {slot.value for slot in self._memory.slots}
+        for at in look.instead if look else ():
+            block = self._comparison.new[at]
+            if look and value_of(block) not in followed and (fresh := self._new_slot(block, at)):
+                self._disagree(fresh, at, look)
+
+    def _decide(self, difference: Difference, slot: Slot | None, look: Look | None) -> None:
+        (old, new), edit = difference.change, difference.edit
+        is_refused = slot is not None and slot.id in self._memory.refused
+        if look and not is_refused and _is_unsettled(difference, look):
+            if edit.moved or (new is None and value_of(old) not in look.brought):
+                self._note(difference, "It differs from one fetch to the next.")
+                self._memory.slots = [each for each in self._memory.slots if each is not slot]
+                return
+            if slot := slot or self._new_slot(old, edit.near, difference.change.block):
+                self._move(slot, new)
+                self._disagree(slot, edit.new, look)
+                self._note(difference, "A second fetch disagreed. It is reported if it settles.")
+                return
+        if slot is None and old and new and not edit.moved and len(self._open) <= MAX_WATCHED:
+            slot = self._new_slot(old, edit.near)
+        if slot is None:
+            self.real.append(difference)
+            return
+        is_return = value_of(new) in slot.seen
+        slot.returns = slot.returns + 1 if is_return else 0
+        was_told = slot.origin == slot.value
+        self._move(slot, new)
+        if not is_refused and is_return and self._has_come_round(slot, new):
+            self._note(difference, "The slot has had this value before, and keeps changing.")
+        elif slot.value == slot.origin:
+            slot.state = "watched"
+            self._note(difference, "It is back to what it was before the fetches disagreed.")
+        else:
+            self.real.append(difference if was_told else self._since_origin(slot, edit.new, edit.near))
+            _tell(slot, new)
+
+    def _has_come_round(self, slot: Slot, new: Block | None) -> bool:
+        if slot.disagreements >= 2 and len(slot.seen) >= 3:
+            return True
+        # A figure or a short status that comes back, such as a price or "In stock", is the point of its page.
+        is_prose = new and (new.links or len(new.text) >= 20) and (new.tag == "img" or not re.search(r"\d", new.text))
+        if is_prose and slot.returns >= RETURNS_TO_LEARN + (len(slot.seen) < 3):
+            slot.state, slot.learned_at = "rotating", self._now and self._now.isoformat()
+            return True
+        return False
+
+    def _rest(self, slot: Slot, at: int | None) -> None:
+        slot.still, slot.returns = slot.still + 1, 0
+        has_a_pool = slot.is_learned or (slot.disagreements >= 2 and len(slot.seen) >= 3)
+        if slot.still < STILL_TO_LAPSE and (not _is_owed(slot) or (has_a_pool and not slot.is_novel)):
+            if slot.state == "watched" and not slot.disagreements and slot.id not in self._memory.refused:
+                self._memory.slots.remove(slot)
+            return
+        if _is_owed(slot):
+            self.real.append(self._since_origin(slot, at, at or 0))
+            _tell(slot, None if at is None else self._comparison.new[at])
+        if slot.still >= STILL_TO_LAPSE and slot.id not in self._memory.refused:
+            self._memory.slots.remove(slot)
+
+    def _since_origin(self, slot: Slot, at: int | None, near: int) -> Difference:
+        new = None if at is None else self._comparison.new[at]
+        like = new or Block("", slot.region)
+        old = like._replace(text=slot.origin_text, links=()) if slot.origin else None
+        if old and new and old.text == new.text:
+            old = old._replace(hidden=not new.hidden) if not new.links else old
+        change = Change(old, new)
+        return Difference(edit_finding(change), change, Edit(near if old else None, at, near))
+
+    def _disagree(self, slot: Slot, at: int | None, look: Look) -> None:
+        slot.disagreements, slot.still = slot.disagreements + 1, 0
+        if at is not None and at in look.instead:
+            _see(slot, look.instead[at])
+            slot.template = template_of(self._comparison.new[at], look.instead[at])
+        if slot.id in self._memory.refused:
+            return
+        if slot.disagreements < DISAGREEMENTS_TO_LEARN:
+            slot.state = "pending"
+        elif slot.state != "random":
+            slot.state, slot.learned_at = "random", self._now and self._now.isoformat()
+
+    def _new_slot(self, origin: Block | None, near: int, like: Block | None = None) -> Slot | None:
+        if len(self._memory.slots) >= MAX_SLOTS or not (block := origin or like):
+            return None
+        label = excerpt(self._comparison.new[near - 1].text, 60) if near else ""
+        value, text = value_of(origin), origin.text[:MAX_ORIGIN_TEXT] if origin else ""
+        slot = Slot(
+            fingerprint(f"{value_of(block)} {near} {self._now}")[:10], block.region, value, text, value, label=label
+        )
+        _see(slot, origin)
+        self._memory.slots.append(slot)
+        return slot
+
+    def _move(self, slot: Slot, block: Block | None) -> None:
+        slot.value, slot.still = value_of(block), 0
+        slot.is_novel = slot.value not in slot.seen
+        _see(slot, block)
+
+    def _note(self, difference: Difference, reason: str) -> None:
+        if len(self.notes) < MAX_WATCHED:
+            self.notes.append(replace(difference.finding, severity=Severity.INFO, reason=reason))
+
+
+def _take(idle: list[Slot], change: Change, *, keep: bool = False) -> Slot | None:
+    if not idle:
+        return None
+    old, new = value_of(change.old), value_of(change.new)
+    slot = next((slot for slot in idle if slot.value == old and (old or new in slot.seen)), None)
+    if slot and not keep:
+        idle[:] = [each for each in idle if each is not slot]
+    return slot
+
+
+def _covers(slot: Slot, change: Change) -> bool:
+    if slot.state == "random":
+        return fits(slot.template, change.new)
+    return slot.state == "rotating" and value_of(change.new) in slot.seen
+
+
+def _is_unsettled(difference: Difference, look: Look) -> bool:
+    (old, new), edit = difference.change, difference.edit
+    if difference.finding.type == "text_moved":
+        return look.has_moves
+    if new is None or edit.new is None:
+        return value_of(old) in look.brought or look.is_beside_its_like(difference.change.block, edit.near)
+    if edit.new in look.instead:
+        return fits(template_of(new, look.instead[edit.new]), old)
+    return look.is_in_restless_list(edit.new)
+
+
+def _is_owed(slot: Slot) -> bool:
+    return slot.value != slot.origin
+
+
+def _tell(slot: Slot, block: Block | None) -> None:
+    slot.origin, slot.origin_text = slot.value, block.text[:MAX_ORIGIN_TEXT] if block else ""
+    if slot.state != "rotating" or slot.still:
+        slot.state, slot.learned_at = "watched", None
+
+
+def _see(slot: Slot, block: Block | None) -> None:
+    if (value := value_of(block)) not in slot.seen:
+        slot.seen = [*slot.seen, value][-MAX_SEEN:]
+        slot.evidence = [*slot.evidence, excerpt(block.text, 120) if block else "(nothing)"][-5:]

@@ -1,0 +1,71 @@
+"""How does HTML become a document?"""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitewarden.detect.css import select
+from sitewarden.detect.decoding import decode
+from sitewarden.detect.document import Block, Document, tidy
+from sitewarden.detect.formats.product import product_facts
+from sitewarden.detect.markup.nesting import check_nesting
+from sitewarden.detect.markup.scope import REGION_OF_TAG, Scope
+from sitewarden.detect.markup.targets import Targets
+from sitewarden.detect.markup.walk import Walk
+from sitewarden.detect.model import Capture, Rules
+from sitewarden.detect.rules import selectors
+
+
+def read_html(capture: Capture, rules: Rules) -> Document:
+    html = decode(capture.body, capture.header("content-type"))
+    check_nesting(html)
+    tree = LexborHTMLParser(html)
+    targets = Targets(tree, capture.url)
+    links, scripts, canonical = targets.followable(tree), targets.scripts(tree), targets.canonical(tree)
+    root = tree.root
+    language = (root.attrs.get("lang") or "")[:20] if root else ""
+
+    # Both kinds of selector are matched on the whole page, since `li:nth-child(2)` means something else afterwards.
+    only = {selector: select(tree, selector) for selector in selectors(rules.only)}
+    chosen = _outermost([node for nodes in only.values() for node in nodes])
+    ignored = [node for selector in selectors(rules.ignore) for node in select(tree, selector)]
+    ignored_ids = {node.mem_id for node in ignored}
+    chosen = [node for node in chosen if ignored_ids.isdisjoint(each.mem_id for each in _lineage(node))]
+    if root is None or root.mem_id in ignored_ids:
+        return Document("html", links=links, scripts=scripts, canonical=canonical)
+    for node in _outermost(ignored):
+        node.decompose(recursive=False)
+
+    walk = Walk(targets)
+    if only:
+        for node in chosen:
+            walk.blocks += _title(node) if node.tag == "title" else []
+            walk.read(node, _scope_at(node))
+    else:
+        walk.blocks += _title(tree.css_first("title:not(svg title)"))
+        walk.facts += product_facts(tree)
+        walk.read(root)
+    unmatched = tuple(selector for selector, nodes in only.items() if not nodes)
+    return Document(
+        "html", tuple(walk.blocks), tuple(walk.facts), links, scripts, canonical, unmatched, bool(only), language
+    )
+
+
+def _title(node: LexborNode | None) -> list[Block]:
+    text = tidy(node.text()) if node else ""
+    return [Block(text, "title", "title")] if text else []
+
+
+def _lineage(node: LexborNode) -> list[LexborNode]:
+    line = [node]
+    while (parent := line[-1].parent) is not None:
+        line.append(parent)
+    return line
+
+
+def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    distinct = {node.mem_id: node for node in nodes}
+    return [node for node in distinct.values() if not any(each.mem_id in distinct for each in _lineage(node)[1:])]
+
+
+def _scope_at(node: LexborNode) -> Scope:
+    regions = (REGION_OF_TAG.get(each.tag or "") for each in _lineage(node))
+    return Scope(next(filter(None, regions), "main"))

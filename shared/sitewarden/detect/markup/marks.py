@@ -1,0 +1,58 @@
+"""What does an element's class, id or role say about its content?"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_MARKS = {
+    "advert": r"ads?|adv|advert\w*|adsbygoogle|adsense|ad(?:slot|box|unit|banner|container|wrapper|space)|dfp"
+    r"|sponsored|taboola|outbrain|werbung|publicite|publicidad|pubblicita|reklama?",
+    "consent": r"(?:cookies?|consent|gdpr|privacy) ?(?:law )?(?:banner|bar|notice bar|pop ?up|dialog|modal|wall|overlay"
+    r"|box)|cookie ?(?:notice|consent|bot|yes)|cybot|onetrust|didomi|usercentrics|cmp ?box|cmplz|cc window|osano|klaro"
+    r"|iubenda cs|truste|qc cmp2?|sp message|tarteaucitron",
+    "calendar": r"calendar|kalender|calendrier|calendario|date ?picker|minical",
+    "clock": r"clock|uhrzeit|horloge|reloj|(?:current|server|local|today s|todays) ?(?:date|time|datetime)"
+    r"|(?:date|time) now|generated",
+    "age": r"age|ago|timeago|timesince|relative ?(?:time|date)|reltime|uptime|idle|last ?(?:seen|active)",
+    "countdown": r"countdown|timer|time ?(?:left|remaining)",
+    "counter": r"(?:view|visit|visitor|hit|comment|like|share|read|follower|reaction|online)s? ?(?:count(?:er)?|num)"
+    r"|(?:page ?)?views|visitors|hits|likes|(?:users|who s|whos) online",
+    "weather": r"weather|wetter|meteo|pogoda",
+    "market": r"ticker|markets? (?:data|bar|strip|watch|widget)|stock (?:quotes?|widget)|live (?:quotes?|rates?)",
+    "rotating": r"random|rotat(?:or|ing|ion)|qotd|(?:quote|tip|word|fact|joke|picture|photo) of the day|fortune",
+    "carousel": r"carousel|slider|slideshow|swiper|slick",
+    "suggested": r"related|recommend(?:ed|ations?)|trending|most (?:read|viewed|popular|shared)|popular (?:posts|now)"
+    r"|also (?:like|bought|viewed|read)|recently viewed",
+    "captcha": r"\w*captcha\w*|honeypot",
+}
+_MARK = re.compile("|".join(rf"\b(?P<{mark}>{pattern})\b" for mark, pattern in _MARKS.items()))
+# `has-ads` describes a layout, `weather-warning` is news, and a post's `tag-weather` is only its topic.
+_NO_MARK = re.compile(r"^(?:tag|category|term|topic|has|with)\b|\b(?:no|non|free|alerts?|warnings?|events?|hoc)\b")
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_REGION = re.compile(
+    r"(?:(?:site|page|global|main|top|primary) ?)?(?:(?P<navigation>nav|navbar|navigation|breadcrumbs?)"
+    r"|(?P<header>header|masthead|topbar)|(?P<footer>footer|colophon)|(?P<aside>sidebar))"
+)
+
+
+class Hints(NamedTuple):
+    region: str
+    marks: tuple[str, ...]
+
+
+@lru_cache(maxsize=8192)
+def _hints_of_name(name: str) -> Hints | None:
+    words = _BETWEEN_WORDS.sub(" ", name).lower().strip()
+    region = _REGION.fullmatch(words)
+    marks = () if _NO_MARK.search(words) else tuple(found.lastgroup or "" for found in _MARK.finditer(words))
+    return Hints((region and region.lastgroup) or "", marks) if region or marks else None
+
+
+@lru_cache(maxsize=8192)
+def hints_of(names: str) -> Hints | None:
+    """The region and the marks that a class attribute, an id or a tag name suggests, if any."""
+    found = [hints for name in names.split() if (hints := _hints_of_name(name))]
+    if not found:
+        return None
+    marks = tuple(dict.fromkeys(mark for hints in found for mark in hints.marks))
+    return Hints(next((hints.region for hints in found if hints.region), ""), marks)

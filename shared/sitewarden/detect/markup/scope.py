@@ -1,0 +1,96 @@
+"""In which region does an element's content stand, under which marks, and can it be seen?"""
+
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from sitewarden.detect.markup.marks import hints_of
+
+Attributes = dict[str, str | None]
+
+MAX_WIDGET_TEXT = 3000
+MAX_NAMES_LENGTH = 300
+
+REGION_OF_TAG = {
+    "nav": "navigation",
+    "header": "header",
+    "footer": "footer",
+    "aside": "aside",
+    "main": "main",
+    "form": "form",
+}
+SCOPE_TAGS = frozenset({*REGION_OF_TAG, "article", "noscript", "pre", "textarea", "time", "relative-time", "dialog"})
+SCOPE_ATTRIBUTES = frozenset({"id", "role", "hidden", "style", "data-ad-slot", "data-ad-unit", "data-ad"})
+
+_REGION_OF_ROLE = {
+    "navigation": "navigation",
+    "banner": "header",
+    "contentinfo": "footer",
+    "complementary": "aside",
+    "main": "main",
+}
+_HIDING = re.compile(
+    r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|text-indent|margin-left)\s*:\s*-\d{4}"
+    r"|(?:left|top|text-indent)\s*:\s*-9\d\d|(?:opacity|font-size)\s*:\s*0(?:px|pt|em)?\s*(?:!|;|$))"
+    r"|^(?=.*overflow\s*:\s*(?:hidden|auto))(?!.*padding)(?:.*;)?\s*(?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class Scope(NamedTuple):
+    region: str = "main"
+    context: str = ""
+    hidden: bool = False
+    keeps_lines: bool = False
+    in_content: bool = False
+    """Inside `main` or `article`, where a header or footer belongs to the content and not to the site."""
+
+
+def scope_within(outer: Scope, node: LexborNode, tag: str, attributes: Attributes) -> Scope:
+    """The scope of an element's content. It is `outer` itself if the element adds nothing."""
+    role = attributes.get("role")
+    region = REGION_OF_TAG.get(tag) or _REGION_OF_ROLE.get(role or "", "")
+    marks = _own_marks(node, tag, attributes)
+    for names in (attributes.get("class"), attributes.get("id"), tag if "-" in tag else None):
+        if names and (hints := hints_of(names[:MAX_NAMES_LENGTH])) and not _holds_the_page(node):
+            region = region or hints.region
+            marks += hints.marks
+    if (region in ("header", "footer") and outer.in_content) or (region == "form" and _holds_the_page(node)):
+        region = ""
+    marks = [mark for mark in marks if mark not in outer.context.split() and _is_widget_sized(node, mark)]
+    style = attributes.get("style")
+    hidden = "hidden" in attributes or tag == "noscript" or bool(style and _HIDING.search(style[:1000]))
+    keeps_lines = tag in ("pre", "textarea")
+    in_content = tag in ("main", "article") or role == "main"
+    if not (region or marks or hidden or keeps_lines or in_content):
+        return outer
+    return Scope(
+        region or outer.region,
+        " ".join([*outer.context.split(), *marks]),
+        hidden or outer.hidden,
+        keeps_lines or outer.keeps_lines,
+        in_content or outer.in_content,
+    )
+
+
+def _own_marks(node: LexborNode, tag: str, attributes: Attributes) -> list[str]:
+    if tag in ("time", "relative-time"):
+        return ["time"]
+    if "data-ad-slot" in attributes or "data-ad-unit" in attributes or "data-ad" in attributes:
+        return ["advert"]
+    if tag == "dialog" or attributes.get("role") in ("dialog", "alertdialog"):
+        return ["consent"] if "cookie" in node.text().lower() else []
+    return []
+
+
+def _holds_the_page(node: LexborNode) -> bool:
+    """A wrapper with a class such as `ads-layout` says nothing about each thing in it."""
+    return node.tag in ("html", "body") or node.css_first("main, h1, [role=main]") is not None
+
+
+def _is_widget_sized(node: LexborNode, mark: str) -> bool:
+    if mark in ("consent", "carousel", "calendar"):
+        return True
+    scripts = sum(len(script.text(strip=True)) for script in node.css("script, style"))
+    return len(node.text(strip=True)) - scripts <= MAX_WIDGET_TEXT

@@ -1,0 +1,98 @@
+"""What does the detector remember of a page from one check to the next?"""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from sitewarden.detect.model import LearnedRule
+from sitewarden.errors import InvalidInput
+
+VERSION = 1
+MAX_TOLD = 200
+
+
+@dataclass(slots=True)
+class Slot:
+    """A place on the page that is being followed. It is known by the block that stands there in the baseline."""
+
+    id: str
+    region: str
+    origin: str
+    """The fingerprint of what the user last heard stands there. Empty means nothing."""
+    origin_text: str
+    value: str
+    """The fingerprint of what stands there in the baseline."""
+    state: Literal["watched", "pending", "random", "rotating"] = "watched"
+    label: str = ""
+    seen: list[str] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    template: list[str] = field(default_factory=list)
+    """The runs of words that stay while the rest varies. A rule does not cover an edit of these."""
+    disagreements: int = 0
+    """Checks at which two fetches differed here."""
+    returns: int = 0
+    """Checks in a row that brought back an earlier value."""
+    still: int = 0
+    """Checks in a row at which it did not move."""
+    is_novel: bool = False
+    learned_at: str | None = None
+
+    @property
+    def is_learned(self) -> bool:
+        return self.state in ("random", "rotating")
+
+
+@dataclass(slots=True)
+class Memory:
+    digest: str = ""
+    """Of the baseline's document, together with the rules under which it was read."""
+    slots: list[Slot] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)
+    """Fingerprints of security findings that are not to be raised again."""
+    refused: list[str] = field(default_factory=list)
+    """The ids of the slots whose rules the user removed."""
+    expiry_told: bool = False
+
+    def dump(self) -> str:
+        self.told = self.told[-MAX_TOLD:]
+        return json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"))
+
+
+def load(text: str) -> Memory:
+    """Notes of another version are dropped: that costs some learning again, and never a change."""
+    try:
+        fields = json.loads(text)
+        if fields.pop("version") == VERSION:
+            return Memory(**fields | {"slots": [Slot(**slot) for slot in fields["slots"]]})
+    except (ValueError, TypeError, KeyError, AttributeError):
+        pass
+    return Memory()
+
+
+def learned_rules(memory: str) -> list[LearnedRule]:
+    return [
+        LearnedRule(
+            slot.id,
+            slot.region,
+            " … ".join(slot.template) or (f"the block after “{slot.label}”" if slot.label else "the first block"),
+            f"Two fetches in a row disagreed at {slot.disagreements} checks."
+            if slot.state == "random"
+            else f"It rotates among {len(slot.seen)} values. Any other value is reported.",
+            tuple(slot.evidence),
+            datetime.fromisoformat(slot.learned_at) if slot.learned_at else None,
+        )
+        for slot in load(memory).slots
+        if slot.is_learned
+    ]
+
+
+def forget(memory: str, rule_id: str) -> str:
+    """Remove a learned rule. Each change of its slot is reported from now on, and the rule is not learned again."""
+    notes = load(memory)
+    slot = next((slot for slot in notes.slots if slot.id == rule_id and slot.is_learned), None)
+    if slot is None:
+        raise InvalidInput(f"this page has no learned rule {rule_id!r}; it may have lapsed")
+    slot.state, slot.learned_at = "watched", None
+    notes.refused.append(rule_id)
+    return notes.dump()

@@ -1,0 +1,89 @@
+"""Is the difference between two blocks noise, and if not, which part of it is real?"""
+
+import re
+from dataclasses import replace
+from os.path import commonprefix
+from typing import NamedTuple
+
+from sitewarden.detect.noise import assets, calendar, clock, counters, request, widgets
+from sitewarden.detect.noise.pair import Extent, Pair, Recogniser
+
+MAX_RECOGNISED_TEXT = 20_000
+"""Where the differing stretch of a block is longer, it counts as real without being searched for noise."""
+
+WIDGETS = [
+    Recogniser("It is an advertisement.", widgets.advertisements),
+    Recogniser("It is a consent banner.", widgets.marked("consent")),
+    Recogniser("It is a slot that rotates.", widgets.rotating),
+    Recogniser("It is a list of suggestions.", widgets.marked("suggested")),
+    Recogniser("It is a captcha.", widgets.captchas),
+    Recogniser("A calendar turned over.", calendar.month_grid),
+    Recogniser("It is a weather widget.", widgets.weather),
+]
+"""These speak for a whole part of the page, so the links in that part are noise too."""
+
+VALUES = [
+    Recogniser("An asset was renamed to get past caches.", assets.asset_names),
+    Recogniser("The copyright year moved on.", clock.copyright_year),
+    Recogniser("It is the time that the server took.", request.render_times),
+    Recogniser("It identifies the request or the server.", request.request_ids),
+    Recogniser("A date, time or age follows the clock.", clock.passing_time),
+    Recogniser("It is a counter of visits or reactions.", counters.counters),
+    Recogniser("It is a live market value.", counters.market_values),
+]
+
+_HOLE = "\ue000"
+_ROUND_A_HOLE = re.compile(rf"[,:·•()–—]*+(?:{_HOLE}[,:·•()–—]*+)+")
+_MARGIN = 200
+
+
+class Judgement(NamedTuple):
+    is_noise: bool
+    reason: str
+    old: str
+    new: str
+    """What is left of each text without its noise."""
+    covers_links: bool = False
+
+
+def judge(pair: Pair) -> Judgement:
+    pair = _narrowed(pair)
+    if max(len(pair.old), len(pair.new)) > MAX_RECOGNISED_TEXT:
+        return Judgement(pair.old == pair.new, "", pair.old, pair.new)
+    reasons = []
+    for recogniser in [*WIDGETS, *VALUES]:
+        is_widget = recogniser in WIDGETS
+        if not is_widget and _bare(pair.old) == _bare(pair.new):
+            break
+        if excuses := list(recogniser.excuses(pair)):
+            reasons.append(recogniser.reason)
+            old, new = _cut(pair.old, [e.old for e in excuses]), _cut(pair.new, [e.new for e in excuses])
+            pair = replace(pair, old=old, new=new)
+            if is_widget and not _bare(old) and not _bare(new):
+                return Judgement(True, recogniser.reason, "", "", covers_links=True)
+    is_noise = _bare(pair.old) == _bare(pair.new)
+    return Judgement(is_noise, " ".join(reasons) or "Only the spacing differs.", pair.old, pair.new)
+
+
+def _narrowed(pair: Pair) -> Pair:
+    """Long texts less most of what they share at each end."""
+    if min(len(pair.old), len(pair.new)) < 10 * _MARGIN:
+        return pair
+    head = max(0, len(commonprefix([pair.old, pair.new])) - _MARGIN)
+    old, new = pair.old[head:], pair.new[head:]
+    tail = max(0, len(commonprefix([old[::-1], new[::-1]])) - _MARGIN)
+    return replace(pair, old=old[: len(old) - tail], new=new[: len(new) - tail])
+
+
+def _cut(text: str, extents: list[Extent]) -> str:
+    pieces, at = [], 0
+    for start, end in sorted(extents):
+        if end > max(start, at):
+            pieces += [text[at:start], _HOLE]
+            at = end
+    return "".join([*pieces, text[at:]])
+
+
+def _bare(text: str) -> str:
+    text = text.replace(" ", "")
+    return _ROUND_A_HOLE.sub("", text).rstrip("|") if _HOLE in text else text

@@ -1,0 +1,87 @@
+"""Which numbers count visits, or follow a market, and are not what the page is about?"""
+
+import re
+from collections.abc import Iterator
+
+from sitewarden.detect.noise import cues
+from sitewarden.detect.noise.lexicon import fold
+from sitewarden.detect.noise.pair import NOWHERE, Excuse, Pair, differing, whole
+
+_COUNT = re.compile(
+    r"(?<![\d.,:/$€£¥+-])(?<![$€£] )\d++(?:[.,' ]\d{3}(?!\d))*+(?:[.,]\d(?= ?[km万]))?+(?: ?[km]\b|万)?(?![.,:/-]?\d| ?[%$€£])",
+    re.IGNORECASE,
+)
+_SENTENCE_OF_A_COUNTER = re.compile(
+    r"you are (?:our |the )?(?:visitor|\S+ visitor)|(?:viewed|visited|accessed|read) \S+ times|(?:are|is) (?:viewing|watching"
+    r"|looking at)|(?:users?|members?|guests?|visitors?|people) (?:are |currently )*online|sie sind (?:der )?(?:\S+ )?besucher"
+    r"|mal (?:auf|ab)gerufen|(?:besucher|gäste|benutzer) online|consultée? \S+ fois|vous êtes le|人目の|位访"
+)
+_NO_COMMENTS = re.compile(
+    r"\b(?:no|leave a|add a|keine|aucun|sin|nessun|geen|one|ein|un) (?=\w*(?:omment|omentar|eacti|epl))", re.I
+)
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_QUOTE = re.compile(r"[+−▲▼↑↓-]?\s?\d[\d.,' ]*(?<![., ])%?|[▲▼↑↓]")
+_MOVEMENT = re.compile(r"[+−▲▼↑↓-] ?\d+[.,]\d+ ?%")
+
+
+def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
+    clause, beside = pair.clause(text, found.span()), pair.beside(text, found.span())
+    if cues.LIMIT(clause):
+        return False
+    if pair.is_marked("counter", found[0]) and len(clause) < 40:
+        return True
+    if _SENTENCE_OF_A_COUNTER.search(fold(text[max(0, found.start() - 60) : found.end() + 60])):
+        return cues.COUNTER(beside) or len(clause) < 70
+    if not pair.block.element and pair.block.key:
+        return cues.COUNTER(pair.block.context) and not cues.LIMIT(pair.block.context)
+    if not _WORD.search(clause):
+        return cues.COUNTER(beside) and len(_WORD.findall(beside)) <= 3 and not cues.LIMIT(beside)
+    # A counter is a label and a number. A sentence about visitors is content.
+    before, after = fold(text[max(0, found.start() - 30) : found.start()]), fold(text[found.end() : found.end() + 30])
+    is_next = cues.COUNTER.pattern.match(after.lstrip(" 件条次回人の")) or cues.COUNTER(" ".join(before.split()[-2:]))
+    is_sentence = len(_WORD.findall(clause)) > 2 and re.search(r"\w[.!。](?: |$)", after) is not None
+    return bool(is_next) and not is_sentence and len(_WORD.findall(clause)) <= 7
+
+
+def counters(pair: Pair) -> Iterator[Excuse]:
+    if pair.setting.is_subject:
+        return
+    if not pair.old or not pair.new:
+        text = pair.old or pair.new
+        found = _COUNT.search(text) if len(text) < 30 else None
+        if found and len(_WORD.findall(text)) == 1 and cues.COUNTER(fold(text)):
+            yield from whole(pair)
+        return
+    before, after = (
+        [found for found in _COUNT.finditer(text) if _is_counter(pair, text, found)] for text in (pair.old, pair.new)
+    )
+    if len(before) == len(after):
+        pairs = zip(before, after, strict=True)
+        yield from (Excuse(_with_noun(a), _with_noun(b)) for a, b in pairs if a[0] != b[0])
+    elif len(after) == 1 and not before:
+        none = _NO_COMMENTS.search(pair.old)
+        yield Excuse(_with_noun(none) if none else NOWHERE, _with_noun(after[0]))
+
+
+def _with_noun(found: re.Match[str]) -> tuple[int, int]:
+    """The noun goes with its number, since "1 comment" becomes "2 comments"."""
+    noun = re.compile(r"(?:st|nd|rd|th)\b| ?[^\W\d_]+").match(found.string, found.end())
+    is_counted = noun and (
+        cues.COUNTER(fold(noun[0])) or re.fullmatch(r"st|nd|rd|th| (?:user|guest|member)s?", noun[0])
+    )
+    return found.start(), noun.end() if noun and is_counted else found.end()
+
+
+def market_values(pair: Pair) -> Iterator[Excuse]:
+    """Quotes in a ticker, or with their daily movement at the edge of the page. A price has no such movement."""
+    if pair.setting.is_subject or not pair.block.element:
+        return
+    words = fold(f"{pair.label} {pair.new}")
+    is_quote = cues.MARKET(words) or _MOVEMENT.search(pair.new)
+    is_bare = len(_WORD.findall(pair.new)) <= 2 and not re.search(r"[$€£]", pair.new)
+    in_ticker = "market" in pair.setting.widgets and (is_quote or is_bare)
+    at_the_edge = pair.is_peripheral and cues.MARKET(words) and (len(pair.new) < 40 or _MOVEMENT.search(pair.new))
+    if in_ticker or at_the_edge:
+        for old, new in differing(_QUOTE, pair):
+            if at_the_edge or pair.is_marked("market", new[0].strip()):
+                yield Excuse(old.span(), new.span())

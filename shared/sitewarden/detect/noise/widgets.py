@@ -1,0 +1,75 @@
+"""Which parts of a page are filled by something other than its author?"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from sitewarden.detect.document import Block
+from sitewarden.detect.noise import cues
+from sitewarden.detect.noise.lexicon import fold
+from sitewarden.detect.noise.pair import NOWHERE, Excuse, Extent, Pair, differing, whole
+
+AD_NETWORK = re.compile(
+    r"https?://(?:[\w-]+\.)*(?:doubleclick\.net|googlesyndication\.com|googleadservices\.com|adnxs\.com|criteo\.(?:com|net)"
+    r"|taboola\.com|outbrain\.com|amazon-adsystem\.com|adform\.net|carbonads\.net|buysellads\.(?:com|net)|ethicalads\.io)/"
+)
+_TEMPERATURE = re.compile(r"[−-]?\d+(?:[.,]\d)? ?(?:°|℃|℉)")
+
+
+def marked(mark: str) -> Callable[[Pair], Iterator[Excuse]]:
+    """A recogniser for all that the markup puts under a mark."""
+
+    def excuses(pair: Pair) -> Iterator[Excuse]:
+        blocks = [block for block in (pair.before, pair.after) if block]
+        if not any(block.context or block.marked for block in blocks) or mark not in pair.setting.widgets:
+            return
+        if all(mark in block.context.split() for block in blocks):
+            yield from whole(pair)
+            return
+        yield from (Excuse(extent, NOWHERE) for extent in _extents(pair.old, pair.before, mark))
+        yield from (Excuse(NOWHERE, extent) for extent in _extents(pair.new, pair.after, mark))
+
+    return excuses
+
+
+def _extents(text: str, block: Block | None, mark: str) -> Iterator[Extent]:
+    for context, part in block.marked if block else ():
+        if part and mark in context.split() and (start := text.find(part)) >= 0:
+            yield start, start + len(part)
+
+
+def _is_labelled(pair: Pair, cue: cues.Cue) -> bool:
+    """Whether each text opens with the cue as a label, or the block before is nothing but that label."""
+    if pair.setting.is_subject:
+        return False
+    if pair.old and pair.new and cue.pattern.fullmatch(fold(pair.label).strip(" :")):
+        return True
+    labels = [re.split(r" ?[:：|·–—-] ", fold(text[:60]))[0] for text in (pair.old, pair.new) if text]
+    return all(cue.pattern.fullmatch(label) for label in labels)
+
+
+def advertisements(pair: Pair) -> Iterator[Excuse]:
+    blocks = [block for block in (pair.before, pair.after) if block]
+    if _is_labelled(pair, cues.ADVERT) or all(map(_leads_to_ad_network, blocks)):
+        return iter(whole(pair))
+    return marked("advert")(pair)
+
+
+def _leads_to_ad_network(block: Block) -> bool:
+    return len(block.text) < 200 and bool(block.links) and all(AD_NETWORK.match(link) for link in block.links)
+
+
+def rotating(pair: Pair) -> Iterator[Excuse]:
+    return iter(whole(pair)) if _is_labelled(pair, cues.ROTATING) else marked("rotating")(pair)
+
+
+def weather(pair: Pair) -> Iterator[Excuse]:
+    # In the main text, a forecast or a warning is likely what the user came for.
+    if pair.is_peripheral or _TEMPERATURE.search(pair.new) or len(pair.new) < 25:
+        yield from marked("weather")(pair)
+    if pair.is_peripheral and len(pair.new) < 50 and not pair.setting.is_subject:
+        yield from (Excuse(old.span(), new.span()) for old, new in differing(_TEMPERATURE, pair))
+
+
+def captchas(pair: Pair) -> Iterator[Excuse]:
+    is_picture = pair.block.tag == "img" and all("captcha" in text.lower() for text in (pair.old, pair.new))
+    return iter(whole(pair)) if is_picture else marked("captcha")(pair)

@@ -1,0 +1,111 @@
+"""What is the code of a script, apart from the values that it is given?
+
+This is a lexer and no parser. Where it misreads, code is taken for a string or the reverse; a changed string is
+still compared, so the cost is a lower severity and not silence.
+"""
+
+import re
+from typing import NamedTuple
+
+from sitewarden.detect.addresses import looks_random
+
+_LEXEME = re.compile(
+    r"""(?P<comment>/\*.*?(?:\*/|\Z)|(?<![:\\])//[^\n\r\u2028\u2029]*+|<!--(?=\s*\n))"""
+    r"""|(?P<string>"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\$]++|\\.|\$(?!\{))*+`)"""
+    r"""|(?P<template>`(?:[^`\\]++|\\.)*+`?)"""
+    r"""|(?P<pattern>(?:(?<=[(,=:\[!&|?;])|(?<=[(,=:\[!&|?;] ))/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,100}+\]){1,300}+/)"""
+    r"""|(?P<number>(?:(?<=[:,\[(= ])-)?\.?\d[\w.]*+(?:(?<=e)[+-]\d+)?|(?:true|false|null|undefined)\b|![01]\b)"""
+    r"""|(?P<name>[\w$]++)|(?P<sign>\S)""",
+    re.DOTALL,
+)
+_RUNS_ITS_ARGUMENT = frozenset({"eval", "atob", "Function", "unescape", "execScript", "fromCharCode"})
+_PER_REQUEST = re.compile(r"[\w+/=~%-]{12,}|\w*\d[\w.:+-]*", re.ASCII)
+VALUE = "\0"
+
+
+class Literal(NamedTuple):
+    name: str
+    """The key, variable or function before it."""
+    text: str
+    in_data: bool
+    """It stands in an object or array that holds nothing but values."""
+
+
+class Script(NamedTuple):
+    shape: str
+    """The code, with each value and each structure of values as one sign, and without minified names."""
+    strings: tuple[Literal, ...]
+
+    @property
+    def only_assigns(self) -> bool:
+        return (
+            "(" not in self.shape and "`" not in self.shape and not re.search(r"location|src|action|HTML", self.shape)
+        )
+
+
+def lexemes(code: str) -> list[str]:
+    """The script less its comments and spacing."""
+    return [found[0] for found in _LEXEME.finditer(code) if found.lastgroup != "comment"]
+
+
+def read_script(code: str) -> Script:
+    shape: list[str] = []
+    strings: list[Literal] = []
+    opened: list[tuple[int, int]] = []
+    data: list[tuple[int, int]] = []
+    code_at, name, raw_depth = -1, "", 0
+    for found in _LEXEME.finditer(code):
+        kind, text = found.lastgroup, found[0]
+        if kind == "comment":
+            continue
+        if kind in ("string", "number") and not raw_depth:
+            if kind == "string":
+                strings.append(Literal(name, text[1:-1].replace("\\/", "/"), False))
+                name = text[1:-1] if code.startswith(":", found.end()) else name
+            shape.append(VALUE)
+        elif kind == "name" and opened and code.startswith(":", found.end()):
+            name = text
+            shape.append(VALUE)
+        elif text in "[{":
+            opened.append((len(shape), len(strings)))
+            shape.append(text)
+        elif text in "]}" and opened and opened[-1][0] > code_at:
+            start, first = opened.pop()
+            shape[start:] = [VALUE]
+            while data and data[-1][0] >= first:
+                data.pop()
+            data.append((first, len(strings)))
+        else:
+            raw_depth = _raw_depth(raw_depth, text, shape)
+            name = text if kind == "name" else name
+            del opened[len(opened) - (text in "]}") :]
+            code_at = code_at if text in ",:" else len(shape)
+            shape.append(_spelling(kind, text))
+    for first, last in data:
+        strings[first:last] = [literal._replace(in_data=True) for literal in strings[first:last]]
+    return Script(" ".join(sign for sign in shape if sign != ";"), tuple(strings))
+
+
+def _raw_depth(depth: int, text: str, shape: list[str]) -> int:
+    """What is handed to `eval` or `atob` is code, and stays in the shape."""
+    if text == "(" and (depth or (shape and shape[-1] in _RUNS_ITS_ARGUMENT)):
+        return depth + 1
+    return depth - 1 if depth and text == ")" else depth
+
+
+def _spelling(kind: str | None, text: str) -> str:
+    if kind == "name":
+        return "_" if len(text) <= 2 else re.sub(r"[0-9a-f]*\d[0-9a-f]{5,}\w*|\d+", "0", text)
+    return without_tokens(text) if kind == "template" else text
+
+
+def without_tokens(text: str) -> str:
+    """A string with a sign for each number, time and token in it."""
+    if re.fullmatch(r"(?=.*[A-Z].*[A-Z])(?=.*[a-z])(?![A-Za-z][a-z]{3})[\w+/=-]{8,200}", text):
+        return VALUE
+    return _PER_REQUEST.sub(_mask, text)
+
+
+def _mask(found: re.Match[str]) -> str:
+    text = found[0]
+    return VALUE if looks_random(text) else re.sub(r"[A-Za-z0-9]*\d[A-Za-z0-9]*", VALUE, text)
