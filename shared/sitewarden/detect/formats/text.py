@@ -1,5 +1,6 @@
 """Plain text, and whatever else is text but not well-formed, by line."""
 
+import re
 from collections.abc import Iterator
 
 from sitewarden.detect.document import Block, Document, tidy
@@ -7,10 +8,12 @@ from sitewarden.detect.formats.body import Body
 from sitewarden.detect.formats.limits import MAX_ITEMS, check_limit, collect
 from sitewarden.detect.model import Rules
 
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+
 
 def read_text(body: Body, rules: Rules) -> Document:
     check_limit(body.text.count("\n"), MAX_ITEMS, "lines")
-    return Document("text", collect(lines(body.text)))
+    return Document("text", collect(lines(_TERMINAL_COLOUR.sub("", body.text))))
 
 
 def lines(text: str) -> Iterator[Block]:
