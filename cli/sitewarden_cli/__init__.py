@@ -1,0 +1,1 @@
+"""The `sitewarden` command, and the only place that wires services to their back ends."""

@@ -21,6 +21,11 @@ _TRACKING = re.compile(
     r"|mc_[ce]id|mkt_tok|_hsenc|_hsmi|__hs(?:sc|tc|fp)|_ga|_gl|_openstat|vero_(?:id|conv)|oly_(?:anon|enc)_id",
     re.IGNORECASE,
 )
+_SESSION = re.compile(
+    r"(?:phpsessid|jsessionid|aspsessionid\w*|oscsid|zenid|cfid|cftoken)=.*|(?:sid|sessid|session_?id)=[0-9a-f]{32}",
+    re.IGNORECASE,
+)
+_SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
 _UNRESERVED = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~")
 _HAS_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))")
@@ -66,7 +71,12 @@ def normalise(url: str) -> str:
     It drops only what cannot choose the content. Path case, parameter order and a trailing slash can, so they stay.
     """
     address, _, query = _ESCAPE.sub(_one_spelling, url.partition("#")[0]).partition("?")
-    kept = [pair for pair in query.split("&") if pair and not is_tracking_parameter(pair.partition("=")[0])]
+    address = _SESSION_IN_PATH.sub("", address)
+    kept = [
+        pair
+        for pair in query.split("&")
+        if pair and not is_tracking_parameter(pair.partition("=")[0]) and not _SESSION.fullmatch(pair)
+    ]
     return f"{address}?{'&'.join(kept)}" if kept else address
 
 

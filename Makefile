@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DOCS_SITE := .cache/python3.11-doc
+
+.PHONY: run setup test test-full lint bench stack-up stack-down lock
+
+run: .venv/runtime-installed
+	$(BIN)/sitewarden serve $(ARGS)
+
+setup: .venv/dev-installed
+
+test: lint .stack/programs $(DOCS_SITE)
+	$(BIN)/pytest -m "not slow" $(ARGS)
+
+test-full: lint .stack/programs $(DOCS_SITE)
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+bench: setup $(DOCS_SITE)
+	$(BIN)/python -m bench.detection
+
+stack-up: setup
+	$(BIN)/python -m tools.stack up
+
+stack-down: setup
+	$(BIN)/python -m tools.stack down
+
+# After a change to the dependencies in pyproject.toml.
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
+	--no-annotate --custom-compile-command "make lock"
+lock:
+	$(LOCK) --output-file requirements.lock
+	$(LOCK) --extra dev --constraints requirements.lock --output-file requirements-dev.lock
+
+$(BIN)/pip:
+	sh tools/make-venv.sh $(PYTHON)
+
+.venv/runtime-installed: requirements.lock
+.venv/dev-installed: requirements-dev.lock
+.venv/runtime-installed .venv/dev-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --require-hashes --requirement $(filter %.lock,$^)
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch .venv/runtime-installed $@
+
+.PHONY: .stack/programs
+.stack/programs: setup
+	$(BIN)/python -m tools.stack install
+
+$(DOCS_SITE):
+	sh tools/unpack-deb.sh python3.11-doc $@

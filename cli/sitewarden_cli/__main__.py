@@ -1,0 +1,3 @@
+from sitewarden_cli.main import main
+
+main()

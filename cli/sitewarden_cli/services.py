@@ -1,0 +1,140 @@
+"""How do `serve`, `service` and `migrate` put their parts together?"""
+
+import asyncio
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import structlog
+import uvloop
+from aiohttp import web
+
+from sitewarden.errors import SitewardenError
+from sitewarden.runtime.guard import Guard
+from sitewarden.runtime.health import Health
+from sitewarden.runtime.logs import configure_logs
+from sitewarden.runtime.process import Service, listening, run_until_stopped, stop_on_signals, wait_for_stores
+from sitewarden.settings import Settings, load_settings
+from sitewarden_cli.stores import Stores
+
+log = structlog.get_logger()
+
+
+def _scheduler(stores: Stores) -> Service:
+    from sitewarden_scheduler import Scheduler
+
+    return Scheduler(stores.catalog, stores.db, stores.broker, stores.settings.max_rate).run
+
+
+def _crawler(stores: Stores) -> Service:
+    from sitewarden_crawler import Crawler, CrawlerConfig
+
+    settings = stores.settings
+    config = CrawlerConfig(
+        Guard(settings.allow_networks),
+        settings.max_body_bytes,
+        settings.crawler_domains,
+        # An embedded crawl database has one `serve`.
+        alone=settings.mongo_url is None,
+    )
+    return Crawler(stores.db, stores.broker, stores.vault, config).run
+
+
+def _notifier(stores: Stores) -> Service:
+    from sitewarden_notifier import Notifier
+
+    own = stores.settings.notify_allow_networks
+    guard = Guard(stores.settings.allow_networks) if own is None else Guard(own, "SITEWARDEN_NOTIFY_ALLOW_NETWORKS")
+    return Notifier(stores.catalog, stores.broker, guard).run
+
+
+WORKERS: dict[str, Callable[[Stores], Service]] = {"scheduler": _scheduler, "crawler": _crawler, "notifier": _notifier}
+
+
+def _api(stores: Stores, health: Health, admin_token: str | None) -> web.Application:
+    from sitewarden_api import Backend, make_app
+
+    backend = Backend(stores.catalog, stores.db, stores.broker, stores.vault, admin_token, stores.settings.max_rate)
+    return make_app(backend, health)
+
+
+def _start(data: Path | None, service: str) -> Settings:
+    settings = load_settings(data)
+    configure_logs(settings.log_level, settings.log_format)
+    structlog.contextvars.bind_contextvars(service=service)
+    return settings
+
+
+def _given_token(settings: Settings) -> str | None:
+    return settings.admin_token.get_secret_value().strip() if settings.admin_token else None
+
+
+async def _work(workers: Sequence[Service], health: Health, stop: asyncio.Event) -> None:
+    await wait_for_stores(health, stop)
+    await run_until_stopped(workers, stop)
+    log.info("stopped")
+
+
+def run_service(data: Path | None, name: str, host: str, port: int) -> None:
+    settings = _start(data, name)
+
+    async def run() -> None:
+        stop = stop_on_signals()
+        async with Stores(settings, "servers") as stores:
+            health = Health(stores.opened, stop)
+            if name == "api":
+                workers, app = [], _api(stores, health, _given_token(settings))
+            else:
+                workers, app = [WORKERS[name](stores)], web.Application()
+                app.add_routes(health.routes())
+            async with listening(app, host, port) as url:
+                log.info("listening", url=url)
+                await _work(workers, health, stop)
+
+    uvloop.run(run())
+
+
+def run_serve(data: Path | None, host: str, port: int) -> None:
+    from sitewarden.catalog.customers import new_token
+
+    settings = _start(data, "serve")
+    stores = Stores(settings, "either")
+    given = _given_token(settings)
+    token = given or stores.folder.secret("admin-token", new_token)
+
+    def refuse() -> NoReturn:
+        raise SitewardenError(f"another `sitewarden serve` is using {stores.folder.path}; stop it, or see --data")
+
+    async def run() -> None:
+        stop = stop_on_signals()
+        async with stores:
+            await stores.migrate()
+            health = Health(stores.opened, stop)
+            async with listening(_api(stores, health, token), host, port) as url:
+                log.info("listening", url=url, data=str(stores.folder.path))
+                if not given:
+                    print(_welcome(url, token), flush=True)
+                await _work([worker(stores) for worker in WORKERS.values()], health, stop)
+
+    with stores.folder.lock("serve", refuse):
+        uvloop.run(run())
+
+
+def _welcome(url: str, token: str) -> str:
+    return (
+        f"Sitewarden is at {url}, and the administrator's token is {token}\n"
+        "To watch a website:\n"
+        f"  curl {url}/api/v1/websites -H 'Authorization: Bearer {token}' -d '{{\"url\": \"https://example.com\"}}'"
+    )
+
+
+def run_migrate(data: Path | None) -> None:
+    settings = _start(data, "migrate")
+
+    async def run() -> None:
+        async with Stores(settings, "either") as stores:
+            await stores.migrate()
+            print(f"Up to date: {', '.join(stores.opened)}.", file=sys.stderr)
+
+    uvloop.run(run())

@@ -1,0 +1,106 @@
+"""Which adapter stands behind each port? A server's if its URL is set, and otherwise a file in the data folder."""
+
+import secrets
+from contextlib import nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Self
+
+from sitewarden.broker import Broker
+from sitewarden.broker.transport import Transport
+from sitewarden.crawldb import CrawlDb
+from sitewarden.errors import SitewardenError
+from sitewarden.runtime.health import Store
+from sitewarden.runtime.logs import describe
+from sitewarden.settings import Settings
+from sitewarden.vault import Vault
+from sitewarden_cli.folder import DataFolder
+
+if TYPE_CHECKING:
+    from sitewarden.catalog import Catalog
+
+Mode = Literal["servers", "either", "check"]
+
+
+class Stores:
+    """Opens each store at first use, so a service needs settings only for those that it uses.
+
+    A `check` is always embedded, and its messages stay in its own process, where `serve` cannot take them.
+    """
+
+    def __init__(self, settings: Settings, mode: Mode) -> None:
+        self.settings = settings
+        self._mode = mode
+        self.opened: dict[str, Store] = {}
+
+    def _server(self, setting: str) -> str | None:
+        embedded = self._mode == "check" or (self._mode == "either" and getattr(self.settings, setting) is None)
+        return None if embedded else self.settings.require(setting)
+
+    @cached_property
+    def folder(self) -> DataFolder:
+        return DataFolder(self.settings.data)
+
+    @cached_property
+    def vault(self) -> Vault:
+        if self._mode == "servers" or self.settings.secret_key:
+            return Vault(self.settings.require("secret_key"))
+        return Vault(self.folder.secret("secret-key", lambda: secrets.token_urlsafe(48)))
+
+    @cached_property
+    def broker(self) -> Broker:
+        transport: Transport
+        if url := self._server("broker_url"):
+            from sitewarden.broker.rabbitmq import RabbitTransport
+
+            transport = RabbitTransport(url)
+        else:
+            from sitewarden.broker.embedded import EmbeddedTransport
+
+            transport = EmbeddedTransport(None if self._mode == "check" else self.folder.path / "broker.db")
+        self.opened["broker"] = transport
+        return Broker(transport)
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from sitewarden.catalog import Catalog
+
+        if url := self._server("mysql_url"):
+            catalog = Catalog.on_mysql(url, self.vault)
+        else:
+            catalog = Catalog.on_sqlite(self.folder.path / "catalog.db", self.vault)
+        self.opened["catalog"] = catalog
+        return catalog
+
+    @cached_property
+    def db(self) -> CrawlDb:
+        db: CrawlDb
+        if url := self._server("mongo_url"):
+            from sitewarden.crawldb.mongo import MongoCrawlDb
+
+            db = MongoCrawlDb(url)
+        else:
+            from sitewarden.crawldb.sqlite import SqliteCrawlDb
+
+            db = SqliteCrawlDb(self.folder.path / "crawl.db")
+        self.opened["crawl database"] = db
+        return db
+
+    async def migrate(self) -> None:
+        """Open all three, and bring them up to date."""
+        _ = self.broker, self.catalog, self.db
+        # Two processes that create a SQLite file together can fail each other without waiting.
+        with nullcontext() if self._mode == "servers" else self.folder.lock("migrate"):
+            for name, store in self.opened.items():
+                try:
+                    await store.migrate()
+                except SitewardenError:
+                    raise
+                except Exception as error:
+                    raise SitewardenError(f"the {name} cannot be opened: {describe(error)}") from None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        for store in self.opened.values():
+            await store.close()

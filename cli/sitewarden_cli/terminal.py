@@ -1,0 +1,89 @@
+"""How do changes look to a person? As a word diff: in colour on a terminal, and with [-marks-]{+marks+} in a pipe."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from sitewarden.detect import word_diff
+from sitewarden.messages import Change, Run
+from sitewarden.severity import Severity
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+CONTEXT = 80
+SHOWN_URLS = 3
+SHOWN_FAILURES = 10
+
+_SEVERITY_STYLES = {
+    Severity.INFO: "dim",
+    Severity.LOW: "bold cyan",
+    Severity.MEDIUM: "bold yellow",
+    Severity.HIGH: "bold red",
+    Severity.CRITICAL: "bold white on red",
+}
+_EDITS = {"removed": ("[-", "-]", "red strike"), "added": ("{+", "+}", "bold green")}
+# Escape sequences and direction overrides, with which a page could rewrite the screen.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda found: " " if found[0] in "\n\t" else "\ufffd", text)
+
+
+def print_changes(changes: Sequence[Change]) -> None:
+    if not changes:
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")
+    console = Console(soft_wrap=True)
+    coloured = console.color_system is not None and not console.no_color
+    for change in changes:
+        label = (change.severity.value.upper(), _SEVERITY_STYLES[change.severity])
+        console.print(Text.assemble(label, f"  {change.type.replace('_', ' ')} ({change.region})"))
+        console.print(Text.assemble("  ", *_diff(change, coloured)))
+        more = change.url_count - min(len(change.urls), SHOWN_URLS)
+        for line in (change.reason, *change.urls[:SHOWN_URLS], *([f"and {_count(more, 'more page')}"] if more else [])):
+            console.print(Text(f"  {printable(line)}", "dim"))
+        console.print()
+
+
+def _diff(change: Change, coloured: bool) -> Iterator["Text"]:
+    from rich.text import Text
+
+    spans = word_diff(change.old or "", change.new or "")
+    for position, (edit, text) in enumerate(spans):
+        if edit == "same":
+            head = text[:CONTEXT] if position else ""
+            tail = text[-CONTEXT:] if position < len(spans) - 1 else ""
+            yield Text(printable(f"{head}…{tail}" if len(spans) > 1 and len(text) > 2 * CONTEXT else text))
+        else:
+            opening, closing, style = _EDITS[edit]
+            yield Text(printable(text), style) if coloured else Text(f"{opening}{printable(text)}{closing}")
+
+
+def print_failures(run: Run) -> None:
+    for word, notes in (("failed", run.failures), ("note", run.notes)):
+        for note in notes[:SHOWN_FAILURES]:
+            print(printable(f"{word}: {note.url}: {note.reason}"), file=sys.stderr)
+        if len(notes) > SHOWN_FAILURES:
+            print(f"{word}: and more, which --json lists", file=sys.stderr)
+
+
+def print_summary(baseline: bool, shown: int, lesser: int, run: Run | None) -> None:
+    sentences = ["Baseline saved." if baseline else f"{_count(shown, 'change')}." if shown else "No change."]
+    if run:
+        others = {"failed": run.pages_failed, "skipped": run.pages_skipped}
+        parts = [f"{_count(run.pages_processed, 'page')} checked", *(f"{n} {word}" for word, n in others.items() if n)]
+        sentences.append(f"{', '.join(parts)}.")
+    if lesser:
+        sentences.append(f"{_count(lesser, 'lesser difference')} left out; see --min-severity info.")
+    print(" ".join(sentences))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,47 @@
+"""The routes for runs."""
+
+from sitewarden.crawldb.records import RunRecord
+from sitewarden.messages import Run, RunStatus
+from sitewarden_api.call import Call, Route
+from sitewarden_api.paging import Listing, Paging, cursor_at
+from sitewarden_api.problems import Problem, not_found
+
+
+async def _own_run(call: Call) -> RunRecord:
+    run = await call.backend.db.runs.get(call.request.match_info["crawl_run_id"])
+    if run is None or run.job.customer_id != call.customer_id:
+        raise not_found("run")
+    return run
+
+
+async def crawl_now(call: Call) -> Run:
+    """Ask for a run that starts after this request. Requests share a run that is still queued."""
+    return (await call.backend.admission.admit_request(await call.website())).public()
+
+
+async def list_runs(call: Call) -> Listing[Run]:
+    """List a website's runs, newest first."""
+    website, paging = await call.website(), call.query(Paging)
+    runs = await call.backend.db.runs.page(website.id, paging.position, paging.one_more)
+    return paging.cut(runs, RunRecord.public, lambda run: cursor_at(run.queued_at, run.crawl_run_id))
+
+
+async def get_run(call: Call) -> Run:
+    """Read a run."""
+    return (await _own_run(call)).public()
+
+
+async def cancel_run(call: Call) -> Run:
+    """Stop a run. What it found is kept."""
+    run = await call.backend.admission.cancel(await _own_run(call)) or await _own_run(call)
+    if run.status is not RunStatus.CANCELLED:
+        raise Problem(409, f"the run has already ended, as {run.status}")
+    return run.public()
+
+
+ROUTES = [
+    Route("POST", "/websites/{id}/crawl", crawl_now, 202),
+    Route("GET", "/websites/{id}/runs", list_runs, query=Paging),
+    Route("GET", "/runs/{crawl_run_id}", get_run),
+    Route("POST", "/runs/{crawl_run_id}/cancel", cancel_run),
+]

@@ -1,0 +1,119 @@
+"""The routes for websites."""
+
+import json
+from typing import Any
+
+from pydantic import RootModel
+from pydantic.alias_generators import to_snake
+
+from sitewarden.errors import InvalidInput
+from sitewarden.headers import MASK, masked
+from sitewarden.learned import Learned, forget_learned, list_learned
+from sitewarden.messages import WebsiteDeleted
+from sitewarden.websites import Website, WebsiteInput
+from sitewarden.wire import Input
+from sitewarden_api.call import Call, Route
+from sitewarden_api.paging import Listing, Paging
+from sitewarden_api.problems import not_found
+
+# Crawl data outlives its website this long, so that batches under way land first and requesters get their answers.
+PURGE_AFTER_SECONDS = 120
+
+
+class WebsiteView(Website):
+    headers: dict[str, str]
+
+
+class WebsitePatch(RootModel[dict[str, Any]]):
+    """Any fields of a website. Each replaces the stored value whole."""
+
+
+class Stretch(Input):
+    cursor: str = ""
+
+
+def _view(call: Call, website: Website) -> WebsiteView:
+    headers = masked(call.backend.vault.unseal(website.sealed_headers))
+    return WebsiteView.model_validate({**dict(website), "headers": headers})
+
+
+def _check_rate(call: Call, settings: WebsiteInput) -> None:
+    if settings.rate > (ceiling := call.backend.max_rate):
+        raise InvalidInput(f"rate: {settings.rate:g} is above SITEWARDEN_MAX_RATE, which is {ceiling:g}")
+
+
+async def create_website(call: Call) -> WebsiteView:
+    """Start watching a website."""
+    settings = await call.body(WebsiteInput)
+    if "rate" in settings.model_fields_set:
+        _check_rate(call, settings)
+    return _view(call, await call.backend.catalog.websites.add(call.customer_id, settings))
+
+
+async def list_websites(call: Call) -> Listing[WebsiteView]:
+    """List websites, oldest first."""
+    paging = call.query(Paging)
+    websites = await call.backend.catalog.websites.page(call.customer_id, paging.number or 0, paging.one_more)
+    return paging.cut(websites, lambda website: _view(call, website), lambda website: website.id)
+
+
+async def get_website(call: Call) -> WebsiteView:
+    """Read a website. The values of headers that could be credentials are masked."""
+    return _view(call, await call.website())
+
+
+async def edit_website(call: Call) -> WebsiteView:
+    """Change some of a website's fields. A header that is sent back masked keeps its value."""
+    website = await call.website()
+    patch = {to_snake(name): value for name, value in (await call.body(WebsitePatch)).root.items()}
+    # What GET returned may be sent back whole.
+    for name in Website.model_fields.keys() - WebsiteInput.model_fields.keys():
+        patch.pop(name, None)
+
+    def patched(old: Website) -> WebsiteInput:
+        headers = call.backend.vault.unseal(old.sealed_headers)
+        stored = old.model_dump(mode="json", include=set(WebsiteInput.model_fields)) | {"headers": headers}
+        new = WebsiteInput.model_validate_json(json.dumps(stored | patch), strict=True)
+        if new.rate != old.rate:
+            _check_rate(call, new)
+        kept = {name: headers[name] for name, value in new.headers.items() if value == MASK and name in headers}
+        return new.model_copy(update={"headers": new.headers | kept})
+
+    if not (edited := await call.backend.catalog.websites.edit(website.id, patched)):
+        raise not_found("website")
+    return _view(call, edited)
+
+
+async def delete_website(call: Call) -> None:
+    """Stop watching a website, cancel its runs and delete all that was crawled for it."""
+    website, backend = await call.website(), call.backend
+    # While the broker is down the website stays, since nothing else would ask for its data to be deleted.
+    await backend.broker.ping()
+    await backend.catalog.websites.delete(website.id)
+    await backend.broker.publish(WebsiteDeleted(website_id=website.id), delay=PURGE_AFTER_SECONDS)
+    # The queued run first, or ending the running one would start it.
+    for run in sorted((await backend.db.runs.active(website.id)).values(), key=lambda run: run.started_at is not None):
+        await backend.admission.cancel(run)
+
+
+async def list_rules(call: Call) -> Listing[Learned]:
+    """List what the detector has learned to ignore. A page of the list may be empty and still have a next."""
+    rules, following = await list_learned(call.backend.db, (await call.website()).id, call.query(Stretch).cursor)
+    return Listing(items=rules, next=following)
+
+
+async def forget_rule(call: Call) -> None:
+    """Remove a learned rule."""
+    if not await forget_learned(call.backend.db, (await call.website()).id, call.request.match_info["rule_id"]):
+        raise not_found("learned rule")
+
+
+ROUTES = [
+    Route("POST", "/websites", create_website, 201, body=WebsiteInput),
+    Route("GET", "/websites", list_websites, query=Paging),
+    Route("GET", "/websites/{id}", get_website),
+    Route("PATCH", "/websites/{id}", edit_website, body=WebsitePatch),
+    Route("DELETE", "/websites/{id}", delete_website, 204),
+    Route("GET", "/websites/{id}/rules", list_rules, query=Stretch),
+    Route("DELETE", "/websites/{id}/rules/{rule_id}", forget_rule, 204),
+]

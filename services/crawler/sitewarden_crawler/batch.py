@@ -1,0 +1,110 @@
+"""How does a run take pages from its frontier, and write down what came of them?"""
+
+import time
+from collections.abc import Sequence
+from itertools import takewhile
+
+import structlog
+
+from sitewarden.clock import utc_now
+from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
+from sitewarden.urls import site_of
+from sitewarden_crawler import duplicates, links, tally
+from sitewarden_crawler.metrics import PAGES
+from sitewarden_crawler.replies import disposable
+from sitewarden_crawler.sightings import record_changes
+from sitewarden_crawler.visit import Visit
+
+MAX_REMEMBERED_LINKS = 50_000
+
+log = structlog.get_logger()
+
+
+class Batches:
+    """Works for one run on one domain, for the length of one slice."""
+
+    def __init__(self, db: CrawlDb, domain: str) -> None:
+        self._db = db
+        self._domain = domain
+        # Most links and scripts are on every page, and need to reach the database once.
+        self._depths: dict[tuple[str, Kind], int] = {}
+        self._inventory: set[str] = set()
+
+    async def take(self, run: RunRecord, limit: int) -> list[tuple[Entry, Page]] | None:
+        """Of one depth, so that each page is found by its shortest way. None if nothing is due."""
+        due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit)
+        if not due:
+            return None
+        taken, budget = [], run.job.max_pages - run.budget_spent
+        for entry in takewhile(lambda entry: entry.priority == due[0].priority, due):
+            budget -= not entry.exempt
+            if entry.exempt or budget >= 0:
+                taken.append(entry)
+        pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in taken])
+        return [(e, pages.get(e.key) or Page(website_id=run.website_id, key=e.key, url=e.url)) for e in taken]
+
+    async def write(self, run: RunRecord, visits: Sequence[Visit]) -> set[str]:
+        """Returns the other domains that now have work.
+
+        The order makes a crash at any point harmless. What a page refers to, its changes and its links are stored
+        before the page moves on, and its entry is done only after that.
+        """
+        db = self._db
+        if twins := {key for visit in visits for key in duplicates.twins(visit)}:
+            duplicates.merge(visits, await db.pages.get_many(run.website_id, twins))
+        site = run.site or next((site_of(v.page.last_seen.url) for v in visits if v.follow and v.page.last_seen), None)
+        if site != run.site:
+            run = await db.runs.update(run, lambda run: run.model_copy(update={"site": site})) or run
+
+        await db.snapshots.add_bodies([body for visit in visits for body in visit.bodies])
+        await db.snapshots.add([visit.snapshot for visit in visits if visit.snapshot])
+        await record_changes(db.changes, run, visits)
+        await self._write_inventory(run, visits)
+        found = await self._entries(run, visits, site) if site else []
+        await db.frontier.add([entry for entry in found if entry.kind is Kind.PROBE])
+        discovered = await db.frontier.add([entry for entry in found if entry.kind is not Kind.PROBE])
+        await self._write_pages(visits)
+        await self._count(run, visits, discovered)
+        return {entry.domain for entry in (*found, *(visit.entry for visit in visits))} - {self._domain}
+
+    async def _write_inventory(self, run: RunRecord, visits: Sequence[Visit]) -> None:
+        new = {item for visit in visits for item in visit.inventory} - self._inventory
+        await self._db.pages.add_inventory(run.website_id, run.crawl_run_id, new)
+        self._inventory |= new
+
+    async def _entries(self, run: RunRecord, visits: Sequence[Visit], site: str) -> list[Entry]:
+        if len(self._depths) > MAX_REMEMBERED_LINKS:
+            self._depths.clear()
+        found: dict[tuple[str, Kind], links.Lead] = {}
+        for visit in visits:
+            for lead in links.leads(visit, run.job, site):
+                if lead.depth < self._depths.get((lead.url, lead.kind), lead.depth + 1):
+                    self._depths[lead.url, lead.kind] = lead.depth
+                    if lead.depth < found.setdefault(slot := (lead.key, lead.kind), lead).depth:
+                        found[slot] = lead
+        standings = await self._db.pages.standings(run.website_id, {key for key, _ in found}) if found else {}
+        return list(links.entries(run.crawl_run_id, found, standings))
+
+    async def _write_pages(self, visits: Sequence[Visit]) -> None:
+        changed = [visit for visit in visits if visit.page.version > visit.before.version]
+        stored = await self._db.pages.swap_many([visit.page for visit in changed])
+        outlived = (visit.before.body_ids - visit.page.body_ids for visit in changed if visit.page.key in stored)
+        await self._db.snapshots.drop_bodies([body_id for body_ids in outlived for body_id in disposable(body_ids)])
+
+    async def _count(self, run: RunRecord, visits: Sequence[Visit], discovered: int) -> None:
+        """The run learns of a failure before the entry is done, so it cannot end without its reason."""
+
+        def counted(run: RunRecord) -> RunRecord | None:
+            changes = tally.after_batch(run, visits, discovered) | {"touched_at": utc_now()}
+            return None if run.status.ended else run.model_copy(update=changes)
+
+        run = await self._db.runs.update(run, counted) or run
+        await self._db.frontier.save([visit.entry for visit in visits])
+        if run.budget_spent >= run.job.max_pages:
+            await self._db.frontier.skip_unpaid(run.crawl_run_id)
+        for visit in visits:
+            if visit.entry.state is not State.PENDING:
+                PAGES.labels(visit.entry.state).inc()
+            if visit.failure:
+                log.info("page failed", url=visit.entry.url, reason=visit.failure)

@@ -1,0 +1,17 @@
+"""How do we ask for a page only if it has changed?"""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from sitewarden.backoff import http_date
+
+
+def conditions(headers: Iterable[tuple[str, str]], date: datetime | None) -> dict[str, str]:
+    """The request headers that a reply with these headers entitles us to."""
+    found = {name: value for name, value in headers if name in ("etag", "last-modified") and value.isprintable()}
+    wanted = {"If-None-Match": found["etag"]} if found.get("etag") else {}
+    modified = http_date(found.get("last-modified"))
+    # A second edit within the same second would get the same Last-Modified, and a 304 for ever.
+    if modified and date and date - modified >= timedelta(seconds=1):
+        wanted["If-Modified-Since"] = found["last-modified"]
+    return wanted

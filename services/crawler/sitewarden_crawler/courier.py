@@ -1,0 +1,163 @@
+"""How is a URL followed to its page, with every request on the way paced and allowed by robots.txt?"""
+
+import asyncio
+import random
+import time
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+
+import aiohttp
+
+from sitewarden.backoff import backoff, retry_after
+from sitewarden.clock import utc_now
+from sitewarden.crawldb.records import Job, Reply
+from sitewarden.detect import Capture
+from sitewarden.headers import harmless
+from sitewarden.runtime.http import ConnectionDropped, diagnose
+from sitewarden.urls import domain_of, origin_of, resolve, site_of
+from sitewarden_crawler import robots
+from sitewarden_crawler.conditional import conditions
+from sitewarden_crawler.cookies import ChainCookies
+from sitewarden_crawler.fetch import ACCEPT, FetchError, Limits, fetch
+from sitewarden_crawler.lease import Lease
+
+MAX_REDIRECTS = 10
+_REDIRECTS = (301, 302, 303, 307, 308)
+_PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
+
+
+class Forbidden(Exception):
+    """By robots.txt."""
+
+
+class Postponed(Exception):
+    """The domain is paused. The page stays as it is in the frontier, and no attempt is counted."""
+
+
+class Elsewhere(Exception):
+    """A redirect leads to another domain, whose lease we do not hold."""
+
+    def __init__(self, via: tuple[str, ...]) -> None:
+        self.via = via
+
+
+@dataclass(frozen=True, slots=True)
+class Errand:
+    chain: tuple[str, ...]
+    """The URL, and any redirects that were followed on other domains."""
+    job: Job
+    headers: dict[str, str]
+    site: str | None
+    """A redirect that leaves it is not followed. None follows them anywhere."""
+    failures: int = 0
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Credentials go to the site that they were given for, and not in the clear if that is https."""
+        start = self.job.url
+        trusted = site_of(url) == site_of(start) and (url.startswith("https:") or start.startswith("http:"))
+        given = self.headers if trusted else harmless(self.headers)
+        return {"Accept": ACCEPT, **{name.title(): value for name, value in given.items()}}
+
+
+class Courier:
+    """Makes the requests of one slice. Each worker has one under way, so their number is the concurrency."""
+
+    def __init__(
+        self, session: aiohttp.ClientSession, cache: robots.RobotsCache, domain: str, lease: Lease, max_body_bytes: int
+    ) -> None:
+        self._session = session
+        self._cache = cache
+        self._domain = domain
+        self._lease = lease
+        self._max_body_bytes = max_body_bytes
+        self._turn = asyncio.Lock()
+        self._reading_robots = asyncio.Lock()
+
+    async def get(self, errand: Errand, known: Reply | None = None) -> Capture:
+        """The page, a redirect that leaves the site, or with `known` perhaps a 304."""
+        chain, cookies = errand.chain, ChainCookies()
+        limits = Limits(errand.job.timeout, self._max_body_bytes)
+        while True:
+            url = chain[-1]
+            if errand.job.obey_robots and not (await self._robots(url, errand)).allows(url):
+                raise Forbidden("robots.txt forbids it")
+            asked = conditions(known.headers, known.date) if known and known.url == url else {}
+            reply = await self._request(url, cookies.added_to(errand.headers_for(url), url) | asked, limits, errand)
+            if 200 <= reply.status < 300 or (asked and reply.status == HTTPStatus.NOT_MODIFIED):
+                return replace(reply, redirects=chain[:-1])
+            target = _target(reply)
+            if errand.site and site_of(target) != errand.site:
+                return replace(reply, redirects=chain[:-1])
+            if len(chain) > MAX_REDIRECTS:
+                loop = "a redirect loop" if target in chain else "too many redirects"
+                raise FetchError(f"{loop}: gave up after {MAX_REDIRECTS}, at {target}")
+            chain += (target,)
+            if domain_of(target) != self._domain:
+                raise Elsewhere(chain[1:])
+            cookies.keep(reply)
+
+    async def _request(self, url: str, headers: dict[str, str], limits: Limits, errand: Errand) -> Capture:
+        try:
+            reply = await self._send(url, headers, limits)
+        except ConnectionDropped:
+            try:
+                reply = await self._send(url, headers, limits)
+            except ConnectionDropped as error:
+                raise FetchError(diagnose(error).reason, transient=True) from None
+        if reply.status == HTTPStatus.TOO_MANY_REQUESTS or reply.status >= 500:
+            wait = retry_after(reply.header("retry-after"), reply.date or utc_now())
+            if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
+                self._lease.bucket.pause(wait or backoff(errand.failures + 1, random.random()), time.time())
+            raise FetchError(_status(reply), transient=True, status=reply.status, wait=wait)
+        return reply
+
+    async def _send(self, url: str, headers: dict[str, str], limits: Limits) -> Capture:
+        bucket = self._lease.bucket
+        async with self._turn:
+            while wait := bucket.wait(now := time.time()):
+                if bucket.shut_out(now):
+                    raise FetchError(f"HTTP 429: the server asked for no requests for {wait:.0f} more seconds")
+                if bucket.paused_until > now:
+                    raise Postponed
+                await asyncio.sleep(wait)
+            self._lease.confirm()
+            bucket.take(now)
+        return await fetch(self._session, url, headers, limits)
+
+    async def _robots(self, url: str, errand: Errand) -> robots.Robots:
+        origin = origin_of(url)
+        if known := self._cache.get(origin):
+            return known
+        async with self._reading_robots:
+            if not (known := self._cache.get(origin)):
+                try:
+                    known = robots.Robots(await self._robots_body(f"{origin}/robots.txt", errand))
+                except FetchError as error:
+                    reason = f"{error} (while reading robots.txt)"
+                    raise FetchError(reason, transient=error.transient, wait=error.wait) from None
+                self._cache.put(origin, known)
+            return known
+
+    async def _robots_body(self, url: str, errand: Errand) -> bytes:
+        """Empty if there is none. The answer serves every customer, so no credentials go with the question."""
+        limits = Limits(errand.job.timeout, robots.MAX_BYTES, truncate=True)
+        for _ in range(robots.MAX_REDIRECTS + 1):
+            reply = await self._request(url, harmless(errand.headers), limits, errand)
+            try:
+                url = _target(reply)
+            except FetchError:
+                return reply.body
+        return b""
+
+
+def _status(reply: Capture) -> str:
+    return f"HTTP {reply.status}{_PHRASES.get(reply.status, '')}"
+
+
+def _target(reply: Capture) -> str:
+    location = reply.header("location")
+    if reply.status not in _REDIRECTS or location is None:
+        raise FetchError(_status(reply), status=reply.status)
+    if not (target := resolve(reply.url, location)):
+        raise FetchError(f"it redirects to {location[:200]!r}, which is not an http or https URL")
+    return target

@@ -1,0 +1,131 @@
+"""What is a run's next step? Taking it twice, or in two crawlers at once, does no harm."""
+
+from contextlib import AbstractContextManager
+from datetime import timedelta
+from functools import partial
+
+import structlog
+from structlog.contextvars import bound_contextvars
+
+from sitewarden.broker import Broker
+from sitewarden.clock import utc_now
+from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.port import Overlap
+from sitewarden.crawldb.records import Requester, RunRecord, State
+from sitewarden.messages import JobReady, RunFinished, RunStatus, SliceReady
+from sitewarden.severity import Severity
+from sitewarden_crawler.events import publish_changes
+from sitewarden_crawler.links import seed
+from sitewarden_crawler.metrics import RUN_SECONDS, RUNS
+from sitewarden_crawler.tally import figures
+
+CLOSING_TIME = timedelta(seconds=25)
+OLDEST_UNPUBLISHED = timedelta(minutes=10)
+SWEEP_RUNS = 500
+
+log = structlog.get_logger()
+
+
+def about(run: RunRecord) -> AbstractContextManager[None]:
+    return bound_contextvars(crawl_run_id=run.crawl_run_id, website_id=run.website_id)
+
+
+class Lifecycle:
+    def __init__(self, db: CrawlDb, broker: Broker, pool: str) -> None:
+        self._db = db
+        self._broker = broker
+        self._pool = pool
+
+    async def advance(self, run_id: str) -> None:
+        """Start it if it may start, and see that each domain with work for it has a slice coming."""
+        run = await self._db.runs.get(run_id)
+        if run is None or run.pool != self._pool:
+            return
+        with about(run):
+            if run.status is RunStatus.QUEUED and not (run := await self._start(run)):
+                return
+            if not run.status.ended:
+                await self._db.frontier.add([seed(run)])
+            for domain in await self._settle(run):
+                await self._broker.publish(SliceReady(domain=domain))
+
+    async def settle(self, run_id: str) -> None:
+        """After a batch: publish what cannot wait, or end the run if nothing is left."""
+        if run := await self._db.runs.get(run_id):
+            with about(run):
+                await self._settle(run)
+        else:
+            await self._db.frontier.drop(run_id)
+
+    async def sweep(self, idle: timedelta) -> None:
+        """Revive runs that lost their message, and publish changes that have waited too long."""
+        now = utc_now()
+
+        def touched(run: RunRecord) -> RunRecord | None:
+            return run.model_copy(update={"touched_at": now}) if run.touched_at < now - idle else None
+
+        for run in await self._db.runs.idle(self._pool, now - idle, SWEEP_RUNS):
+            if await self._db.runs.update(run, touched):
+                await self._broker.publish(JobReady(crawl_run_id=run.crawl_run_id))
+        overdue = await self._db.changes.overdue_runs(self._pool, now - OLDEST_UNPUBLISHED)
+        for run in await self._db.runs.get_many(overdue):
+            with about(run):
+                await publish_changes(self._db, self._broker, run, Severity.LOW)
+
+    async def _start(self, run: RunRecord) -> RunRecord | None:
+        def started(run: RunRecord) -> RunRecord | None:
+            now = utc_now()
+            start = {"status": RunStatus.RUNNING, "started_at": now, "touched_at": now, "pages_discovered": 1}
+            return run.model_copy(update=start) if (run.status, run.pool) == (RunStatus.QUEUED, self._pool) else None
+
+        try:
+            running = await self._db.runs.update(run, started)
+        except Overlap:
+            # The run that is in the way announces this one when it ends.
+            return None
+        if running:
+            log.info("run started", url=running.job.url)
+        return running
+
+    async def _settle(self, run: RunRecord) -> list[str]:
+        """Returns the domains on which it still has work."""
+        if run.status.ended:
+            await self._close(run)
+        elif domains := await self._db.frontier.domains_of(run.crawl_run_id):
+            await publish_changes(self._db, self._broker, run, Severity.HIGH)
+            return domains
+        elif ended := await self._db.runs.update(run, partial(_ended, await self._db.frontier.count(run.crawl_run_id))):
+            await self._close(ended)
+        return []
+
+    async def _close(self, run: RunRecord) -> None:
+        """Also for a closed run: a batch that was under way when it was cancelled may have added to it."""
+        run = await publish_changes(self._db, self._broker, run, Severity.LOW)
+        await self._db.frontier.drop(run.crawl_run_id)
+        if not (claimed := await self._db.runs.update(run, _claimed)):
+            return
+        finished = RunFinished.model_validate(dict(claimed))
+        for requester in claimed.requesters or (Requester(),):
+            await self._broker.publish(finished, correlation_id=requester.correlation_id)
+        if following := (await self._db.runs.active(run.website_id)).get(RunStatus.QUEUED):
+            await self._broker.publish(JobReady(crawl_run_id=following.crawl_run_id))
+        await self._db.runs.update(claimed, lambda run: run.model_copy(update={"closed": True, "requesters": ()}))
+        RUNS.labels(run.status).inc()
+        if run.started_at and run.finished_at:
+            RUN_SECONDS.observe((run.finished_at - run.started_at).total_seconds())
+        log.info("run finished", status=run.status.value, pages=run.pages_processed, failed=run.pages_failed)
+
+
+def _ended(counts: dict[State, int], run: RunRecord) -> RunRecord | None:
+    if run.status is not RunStatus.RUNNING or not counts or State.PENDING in counts:
+        return None
+    status = RunStatus.FAILED if run.error else RunStatus.PARTIAL if State.FAILED in counts else RunStatus.SUCCEEDED
+    return run.model_copy(update={**figures(counts), "status": status, "finished_at": utc_now()})
+
+
+def _claimed(run: RunRecord) -> RunRecord | None:
+    """One crawler answers the requesters, so that each hears once unless that crawler dies."""
+    now = utc_now()
+    if run.closed or (run.closing_until and run.closing_until > now):
+        return None
+    return run.model_copy(update={"closing_until": now + CLOSING_TIME})

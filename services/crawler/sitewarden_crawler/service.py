@@ -1,0 +1,93 @@
+"""A job opens a run and seeds its frontier, a slice works on a domain, and a sweep revives what was dropped."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+import aiohttp
+import structlog
+
+from sitewarden.broker import Broker, Origin
+from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import SERVICES
+from sitewarden.messages import JobReady, SliceReady, WebsiteDeleted
+from sitewarden.runtime.guard import Guard
+from sitewarden.runtime.loops import repeat
+from sitewarden.vault import Vault
+from sitewarden_crawler.courier import Courier
+from sitewarden_crawler.fetch import crawling_session
+from sitewarden_crawler.lease import Busy, Lease, LeaseLost
+from sitewarden_crawler.lifecycle import Lifecycle
+from sitewarden_crawler.robots import RobotsCache
+from sitewarden_crawler.slices import Slice, Workshop
+
+JOBS_AT_ONCE = 16
+OTHER_POOL_POLL_SECONDS = 0.25
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlerConfig:
+    guard: Guard
+    max_body_bytes: int
+    domains_at_once: int
+    pool: str = SERVICES
+    alone: bool = False
+    """No other process is in this pool."""
+    idle: timedelta = timedelta(seconds=30)
+    """A run that nothing has touched for this long is taken to have lost its message."""
+
+
+class Crawler:
+    def __init__(self, db: CrawlDb, broker: Broker, vault: Vault, config: CrawlerConfig) -> None:
+        self._db = db
+        self._broker = broker
+        self._vault = vault
+        self._config = config
+        self._lifecycle = Lifecycle(db, broker, config.pool)
+        self._robots = RobotsCache()
+
+    async def run(self, stop: asyncio.Event) -> None:
+        config, consume = self._config, self._broker.consume
+        shop = Workshop(self._db, self._broker, self._vault, self._lifecycle, config.pool, stop)
+        async with crawling_session(config.guard) as session, asyncio.TaskGroup() as group:
+            on_slice = partial(self._on_slice, shop, session)
+            sweep = partial(self._lifecycle.sweep, config.idle)
+            group.create_task(consume(JobReady, self._on_job, prefetch=JOBS_AT_ONCE, stop=stop))
+            group.create_task(consume(SliceReady, on_slice, prefetch=config.domains_at_once, stop=stop))
+            group.create_task(consume(WebsiteDeleted, self._on_deletion, prefetch=1, stop=stop))
+            group.create_task(repeat("sweep", sweep, config.idle.total_seconds() / 3, stop))
+
+    async def _on_job(self, job: JobReady, origin: Origin) -> None:
+        await self._lifecycle.advance(job.crawl_run_id)
+
+    async def _on_deletion(self, deleted: WebsiteDeleted, origin: Origin) -> None:
+        await self._db.purge(deleted.website_id)
+
+    async def _on_slice(
+        self, shop: Workshop, session: aiohttp.ClientSession, ready: SliceReady, origin: Origin
+    ) -> None:
+        domain, config = ready.domain, self._config
+        lease = await Lease.take(self._db.domains, domain, config.pool, config.alone)
+        if isinstance(lease, Busy):
+            await self._wait_for_holder(ready, lease)
+            return
+        courier = Courier(session, self._robots, domain, lease, config.max_body_bytes)
+        try:
+            async with lease.held():
+                await Slice(shop, domain, lease, courier).work()
+        except* LeaseLost:
+            log.warning("the lease ran out, so the batch under way was dropped", domain=domain)
+        # Only after the release: work that arrived until then had its message turned away.
+        wait = await shop.wait_on(domain, shop.ours(await shop.runs_on(domain)), lease.bucket)
+        if wait is not None:
+            await self._broker.publish(SliceReady(domain=domain), delay=wait)
+
+    async def _wait_for_holder(self, ready: SliceReady, busy: Busy) -> None:
+        """A holder in our pool will find the work by itself. One more look covers the case that it has died."""
+        if busy.other_pool:
+            await self._broker.publish(SliceReady(domain=ready.domain), delay=OTHER_POOL_POLL_SECONDS)
+        elif not ready.waited:
+            await self._broker.publish(SliceReady(domain=ready.domain, waited=True), delay=busy.seconds + 0.1)

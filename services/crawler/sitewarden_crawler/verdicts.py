@@ -1,0 +1,61 @@
+"""What does a page keep of the detector's verdict?"""
+
+from itertools import accumulate, takewhile
+
+from sitewarden.clock import utc_now
+from sitewarden.crawldb.records import Snapshot
+from sitewarden.detect import Capture, Evidence, Verdict, transport_key
+from sitewarden.ids import derived_id
+from sitewarden_crawler.replies import Shelf
+from sitewarden_crawler.visit import Visit
+
+MAX_LINK_CHARACTERS = 5_000_000
+MAX_SCRIPTS = 200
+
+
+def circumstances(capture: Capture, rules_key: str) -> str:
+    """All that could change the verdict on the same bytes."""
+    return derived_id(rules_key, transport_key(capture))
+
+
+def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str) -> None:
+    visit.findings += verdict.findings
+    visit.inventory = verdict.inventory
+    shelf = Shelf(visit.before)
+    moved = verdict.baseline is not evidence.baseline
+    if not verdict.trouble and (visit.alerts or (moved and evidence.baseline is None)):
+        shown = (verdict.baseline if moved else verdict.last_seen) or evidence.fresh
+        _take_snapshot(visit, shown, shelf)
+    settled = verdict.last_seen if verdict.settled and not verdict.trouble else None
+    visit.change_page(
+        baseline=verdict.baseline and shelf.put(verdict.baseline),
+        last_seen=verdict.last_seen and shelf.put(verdict.last_seen),
+        pending=verdict.pending and shelf.put(verdict.pending),
+        memory=verdict.memory,
+        circumstances=settled and circumstances(settled, rules_key),
+    )
+    visit.bodies = shelf.bodies
+    if outline := verdict.outline:
+        fitting = len(list(takewhile(MAX_LINK_CHARACTERS.__ge__, accumulate(map(len, outline.links)))))
+        if fitting < len(outline.links):
+            visit.note = f"only the first {fitting:,} of its {len(outline.links):,} links are followed"
+        visit.change_page(
+            document_digest=outline.digest,
+            links=outline.links[:fitting],
+            scripts=outline.scripts[:MAX_SCRIPTS],
+            canonical=outline.canonical,
+        )
+
+
+def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf) -> None:
+    page, reply = visit.before, shelf.put(capture, for_good=True)
+    visit.snapshot = Snapshot(
+        id=derived_id("snapshot", page.website_id, page.key, page.version, reply.body_digest),
+        website_id=page.website_id,
+        page_key=page.key,
+        page_version=page.version + 1,
+        crawl_run_id=visit.entry.run_id,
+        taken_at=utc_now(),
+        reply=reply,
+    )
+    visit.change_page(snapshot_id=visit.snapshot.id)

@@ -1,0 +1,40 @@
+"""What came of one attempt at one URL?"""
+
+from dataclasses import dataclass, field
+
+from sitewarden.crawldb.records import Body, Entry, Page, Snapshot
+from sitewarden.detect import Finding
+from sitewarden.severity import Severity
+
+
+@dataclass(slots=True)
+class Visit:
+    """Filled in step by step, and then written with the rest of its batch."""
+
+    entry: Entry
+    """As it will be saved."""
+    before: Page
+    page: Page
+    """The same object as `before` unless there is something to write."""
+    paid: bool
+    """It had been paid for, or was free, before this attempt."""
+    findings: list[Finding] = field(default_factory=list)
+    bodies: list[Body] = field(default_factory=list)
+    snapshot: Snapshot | None = None
+    inventory: frozenset[str] = frozenset()
+    follow: bool = False
+    """Whether the page's links lead on."""
+    failure: str | None = None
+    note: str | None = None
+
+    @property
+    def is_start(self) -> bool:
+        return self.entry.depth == 0
+
+    @property
+    def alerts(self) -> bool:
+        return any(finding.severity is not Severity.INFO for finding in self.findings)
+
+    def change_page(self, **changes: object) -> None:
+        if any(getattr(self.page, name) != value for name, value in changes.items()):
+            self.page = self.page.model_copy(update={**changes, "version": self.before.version + 1})

@@ -1,0 +1,171 @@
+"""How is one URL of a run checked? Fetch it, stop if its bytes are known, and otherwise ask the detector."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from http import HTTPStatus
+from typing import TypeVar
+
+import structlog
+
+from sitewarden.backoff import backoff
+from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
+from sitewarden.detect import Capture, Evidence, SecondLook, Unreadable, examine, rules_key
+from sitewarden.runtime.logs import describe
+from sitewarden.urls import domain_of
+from sitewarden.vault import Vault, WrongKey
+from sitewarden_crawler import presence
+from sitewarden_crawler.conditional import conditions
+from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden
+from sitewarden_crawler.fetch import FetchError
+from sitewarden_crawler.metrics import RETRIES
+from sitewarden_crawler.pace import LONGEST_WAIT
+from sitewarden_crawler.replies import body_digest, restore, stored_headers
+from sitewarden_crawler.verdicts import apply_verdict, circumstances
+from sitewarden_crawler.visit import Visit
+
+T = TypeVar("T")
+
+LONGEST_BACKOFF = 16
+
+log = structlog.get_logger()
+
+
+class Visitor:
+    """Works for one run, for the length of one slice."""
+
+    def __init__(self, run: RunRecord, db: CrawlDb, courier: Courier, vault: Vault) -> None:
+        self._run = run
+        self._db = db
+        self._courier = courier
+        self._vault = vault
+        self._rules_key = rules_key(run.job.rules)
+        self._inventory: frozenset[str] | None = None
+
+    async def visit(self, entry: Entry, page: Page, site: str | None) -> Visit:
+        """Raises Postponed."""
+        visit = Visit(replace(entry, state=State.DONE, exempt=True), page, page, paid=entry.exempt)
+        bound_to = None if visit.is_start or entry.kind is Kind.SCRIPT else site
+        job = self._run.job
+        try:
+            headers = self._vault.unseal(job.sealed_headers)
+            await self._check(visit, Errand((entry.url, *entry.via), job, headers, bound_to, entry.failures))
+        except Elsewhere as moved:
+            visit.entry = replace(visit.entry, state=State.PENDING, via=moved.via, domain=domain_of(moved.via[-1]))
+        except Forbidden as forbidden:
+            visit.entry = replace(entry, state=State.SKIPPED)
+            visit.note = str(forbidden)
+        except FetchError as error:
+            self._fail(visit, error)
+        except (Unreadable, WrongKey) as error:
+            self._fail(visit, FetchError(str(error)))
+        return visit
+
+    def _fail(self, visit: Visit, error: FetchError) -> None:
+        failures, asked = visit.entry.failures + 1, error.wait or 0
+        if error.transient and failures <= self._run.job.retries and asked <= LONGEST_WAIT:
+            wait = max(asked, backoff(failures, random.random(), LONGEST_BACKOFF))
+            visit.entry = replace(visit.entry, state=State.PENDING, failures=failures, not_before=time.time() + wait)
+            log.info("page will be retried", url=visit.entry.url, reason=str(error), seconds=round(wait, 1))
+            RETRIES.inc()
+            return
+        visit.entry = replace(visit.entry, state=State.FAILED, failures=failures)
+        reason = f"{error}; the server asked for a wait of {asked:.0f} s" if asked > LONGEST_WAIT else str(error)
+        if error.gone or visit.entry.kind is not Kind.PROBE:
+            presence.note_failure(visit, reason, gone=error.gone)
+        # Pages behind one that is down are still watched, unless it is the whole site that is down.
+        visit.follow = not visit.page.removed and not visit.is_start
+
+    async def _check(self, visit: Visit, errand: Errand) -> None:
+        capture = await self._fetch(visit, errand)
+        if visit.entry.kind is Kind.PROBE:
+            return
+        trouble = await self._judge(visit, capture, errand) if capture else None
+        if trouble:
+            visit.entry = replace(visit.entry, state=State.FAILED)
+            presence.note_failure(visit, trouble, confirmed=True)
+        else:
+            presence.note_answer(visit)
+        visit.follow = True
+
+    async def _fetch(self, visit: Visit, errand: Errand) -> Capture | None:
+        """None if the page is as it was last seen."""
+        page = visit.before
+        known = page.last_seen if page.circumstances else None
+        try:
+            capture = await self._courier.get(errand, known)
+        except FetchError as error:
+            if not error.gone or page.baseline is None or page.removed:
+                raise
+            capture = await self._courier.get(errand)
+        if known is None:
+            return capture
+        if capture.status == HTTPStatus.NOT_MODIFIED:
+            # Servers leave headers out of a 304, so one that differs is checked by a full fetch, once a day.
+            typed = [header for header in known.headers if header[0] == "content-type"]
+            own = [header for header in capture.headers if header[0] != "content-type"]
+            seen = circumstances(replace(capture, headers=(*typed, *own), status=known.status), self._rules_key)
+            today = f"{seen} {capture.date:%F}"
+            if seen == page.circumstances or today == page.checked_304:
+                return None
+            capture = await self._courier.get(errand)
+            visit.change_page(checked_304=today)
+        same_bytes = body_digest(capture.body) == known.body_digest
+        if not same_bytes or circumstances(capture, self._rules_key) != page.circumstances:
+            return capture
+        if conditions(capture.headers, capture.date) != conditions(known.headers, known.date):
+            revalidated = {"headers": stored_headers(capture), "date": capture.date}
+            visit.change_page(last_seen=known.model_copy(update=revalidated))
+        return None
+
+    async def _judge(self, visit: Visit, capture: Capture, errand: Errand) -> str | None:
+        """Returns why the reply is not the page, if it is not."""
+        evidence = await self._evidence(visit, capture)
+        verdict = await _detect(lambda: examine(evidence))
+        if isinstance(look := verdict, SecondLook):
+            try:
+                second = await self._courier.get(errand)
+            except (FetchError, Forbidden, Elsewhere):
+                second = None
+            verdict = await _detect(lambda: look.conclude(second))
+        assert not isinstance(verdict, SecondLook)
+        await asyncio.to_thread(apply_verdict, visit, evidence, verdict, self._rules_key)
+        return verdict.trouble
+
+    async def _evidence(self, visit: Visit, capture: Capture) -> Evidence:
+        page, run, added = visit.before, self._run, presence.is_added(visit)
+        if self._inventory is None and (page.baseline or added):
+            self._inventory = await self._db.pages.inventory(run.website_id, run.crawl_run_id)
+        evidence = Evidence(
+            fresh=capture,
+            rules=run.job.rules,
+            memory=page.memory,
+            inventory=self._inventory or frozenset(),
+            added=added,
+            script=visit.entry.kind is Kind.SCRIPT,
+        )
+        if not page.body_ids:
+            return evidence
+        bodies = await self._db.snapshots.bodies(page.body_ids)
+        if len(bodies) < len(page.body_ids):
+            visit.note = "its stored copy is missing from the database, so this check is a new baseline"
+            visit.before = page.model_copy(update={"baseline": None, "last_seen": None, "pending": None})
+            return replace(evidence, memory="")
+        roles = (page.baseline, page.last_seen, page.pending)
+        restored = {reply: restore(reply, bodies[reply.body_id]) for reply in set(roles) if reply}
+        baseline, last_seen, pending = (reply and restored[reply] for reply in roles)
+        return replace(evidence, baseline=baseline, last_seen=last_seen, pending=pending)
+
+
+async def _detect(work: Callable[[], T]) -> T:
+    """Off the event loop, and a page that trips the detector fails alone."""
+    try:
+        return await asyncio.to_thread(work)
+    except Unreadable:
+        raise
+    except Exception as error:
+        log.exception("the detector failed")
+        raise Unreadable(f"the detector failed on it: {describe(error)}") from None

@@ -1,0 +1,67 @@
+"""Any number of schedulers may run: a due run's id derives from its due time, so they all open the same one."""
+
+import asyncio
+from datetime import datetime
+from functools import partial
+
+import structlog
+from prometheus_client import Counter
+
+from sitewarden.admission import Admission
+from sitewarden.broker import Broker
+from sitewarden.catalog import Catalog
+from sitewarden.clock import utc_now
+from sitewarden.crawldb import CrawlDb
+from sitewarden.messages import CrawlRequested
+from sitewarden.runtime.loops import repeat
+from sitewarden.schedule import next_due
+from sitewarden.websites import Website
+from sitewarden_scheduler.backlog import measure_backlog
+from sitewarden_scheduler.requests import Requests
+
+TICK_SECONDS = 1
+BACKLOG_SECONDS = 15
+AT_ONCE = 10
+
+DUE = Counter("sitewarden_due_websites", "Websites that fell due, and whether they got a run", ["outcome"])
+
+log = structlog.get_logger()
+
+
+class Scheduler:
+    def __init__(self, catalog: Catalog, db: CrawlDb, broker: Broker, max_rate: float) -> None:
+        self._catalog = catalog
+        self._db = db
+        self._broker = broker
+        self._admission = Admission(db, broker, max_rate)
+
+    async def run(self, stop: asyncio.Event) -> None:
+        requests = Requests(self._catalog, self._admission, self._broker)
+        measure = partial(measure_backlog, self._catalog, self._db, self._broker)
+
+        async def catch_up() -> None:
+            while await self.tick(utc_now()) and not stop.is_set():
+                pass
+
+        async with asyncio.TaskGroup() as group:
+            group.create_task(repeat("schedule", catch_up, TICK_SECONDS, stop))
+            group.create_task(repeat("backlog", measure, BACKLOG_SECONDS, stop))
+            await self._broker.consume(
+                CrawlRequested, requests.admit, prefetch=AT_ONCE, stop=stop, on_dead_letter=requests.refuse
+            )
+
+    async def tick(self, now: datetime) -> bool:
+        """Deal with the websites that have been due the longest. True if there may be more."""
+        due = await self._catalog.websites.due(now, AT_ONCE)
+        async with asyncio.TaskGroup() as group:
+            for website in due:
+                group.create_task(self._start(website, now))
+        return len(due) == AT_ONCE
+
+    async def _start(self, website: Website, now: datetime) -> None:
+        # The run first: a crash in between leaves the website due, and its run's id taken.
+        run = await self._admission.admit_due(website)
+        await self._catalog.websites.reschedule(website, next_due(website.frequency, website.timezone, website.id, now))
+        DUE.labels("started" if run else "skipped").inc()
+        if not run:
+            log.info("due website skipped, since it has a run", website_id=website.id)

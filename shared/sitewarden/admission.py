@@ -1,0 +1,110 @@
+"""How does a run come to be, and how is it called off? Due websites, the API and outside requests all pass here."""
+
+import asyncio
+from functools import partial
+
+import structlog
+
+from sitewarden.broker import Broker
+from sitewarden.clock import utc_now
+from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import SERVICES, Job, Requester, RunRecord
+from sitewarden.errors import SitewardenError
+from sitewarden.ids import derived_id, random_id
+from sitewarden.messages import JobReady, RunStatus
+from sitewarden.runtime.logs import describe
+from sitewarden.websites import Website
+
+MAX_REQUESTERS = 1000
+ANNOUNCE_SECONDS = 3
+
+log = structlog.get_logger()
+
+
+class Refused(SitewardenError):
+    """A request that gets no run."""
+
+
+class Admission:
+    def __init__(self, db: CrawlDb, broker: Broker, max_rate: float, pool: str = SERVICES) -> None:
+        self._db = db
+        self._broker = broker
+        self._max_rate = max_rate
+        self._pool = pool
+
+    async def admit_due(self, website: Website) -> RunRecord | None:
+        """None if the website is still busy, or if another scheduler has opened this very run."""
+        if await self._db.runs.active(website.id):
+            return None
+        run_id = derived_id("due", website.id, website.created_at, website.next_run_at)
+        run = self._new_run(run_id, website, self._job(website))
+        return await self._announce(run) if await self._db.runs.add(run) else None
+
+    async def admit_request(
+        self,
+        website: Website,
+        requester: Requester | None = None,
+        *,
+        max_depth: int | None = None,
+        obey_robots: bool = True,
+    ) -> RunRecord:
+        """A run that starts after this call. A running one may have fetched the page already, so it never counts."""
+        depth = website.max_depth if max_depth is None else max_depth
+        job = self._job(website).model_copy(update={"max_depth": depth, "obey_robots": obey_robots})
+        while True:
+            if queued := (await self._db.runs.active(website.id)).get(RunStatus.QUEUED):
+                run = await self._db.runs.update(queued, partial(self._join, job, requester))
+            else:
+                fresh = self._new_run(random_id(), website, job, (requester,) if requester else ())
+                run = fresh if await self._db.runs.add(fresh) else None
+            if run:
+                return await self._announce(run)
+
+    async def cancel(self, run: RunRecord) -> RunRecord | None:
+        """None if it had ended. A crawler then publishes what it found and answers its requesters."""
+
+        def cancelled(run: RunRecord) -> RunRecord | None:
+            ending = {"status": RunStatus.CANCELLED, "finished_at": utc_now()}
+            return None if run.status.ended else run.model_copy(update=ending)
+
+        ended = await self._db.runs.update(run, cancelled)
+        return ended and await self._announce(ended)
+
+    def _job(self, website: Website) -> Job:
+        return Job.model_validate({**dict(website), "rate": min(website.rate, self._max_rate)})
+
+    def _new_run(self, run_id: str, website: Website, job: Job, requesters: tuple[Requester, ...] = ()) -> RunRecord:
+        now = utc_now()
+        return RunRecord(
+            crawl_run_id=run_id,
+            website_id=website.id,
+            status=RunStatus.QUEUED,
+            queued_at=now,
+            touched_at=now,
+            pool=self._pool,
+            job=job,
+            requesters=requesters,
+        )
+
+    def _join(self, job: Job, requester: Requester | None, run: RunRecord) -> RunRecord | None:
+        """The shared run takes the newest settings, and goes as deep as anyone asked."""
+        if run.status is not RunStatus.QUEUED:
+            return None
+        requesters = run.requesters
+        if requester and not (requester.message_id and requester in requesters):
+            if len(requesters) >= MAX_REQUESTERS:
+                raise Refused(f"{MAX_REQUESTERS} requests already wait for website {run.website_id}; ask again later")
+            requesters += (requester,)
+        job = job.model_copy(update={"max_depth": max(job.max_depth, run.job.max_depth)})
+        return run.model_copy(update={"job": job, "requesters": requesters, "pool": self._pool})
+
+    async def _announce(self, run: RunRecord) -> RunRecord:
+        """The run is stored, so a lost message only leaves it to the crawlers' sweep."""
+        context = {"crawl_run_id": run.crawl_run_id, "website_id": run.website_id}
+        log.info(f"run {run.status}", **context)
+        try:
+            async with asyncio.timeout(ANNOUNCE_SECONDS):
+                await self._broker.publish(JobReady(crawl_run_id=run.crawl_run_id))
+        except Exception as error:
+            log.warning("crawlers were not told of the run, and will find it", error=describe(error), **context)
+        return run

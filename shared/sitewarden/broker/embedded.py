@@ -1,0 +1,117 @@
+"""The broker as a SQLite table. A file has one consuming process, so what is under way is known in memory."""
+
+import asyncio
+import sqlite3
+import time
+from collections import defaultdict
+from dataclasses import astuple
+from pathlib import Path
+
+import structlog
+
+from sitewarden.broker.topology import DELIVERY_LIMIT, QUEUES, dead_letters_of
+from sitewarden.broker.transport import Envelope, Receiver
+from sitewarden.runtime.logs import describe
+from sitewarden.runtime.loops import pause
+from sitewarden.sqlite import ANY_OF, Row, SqliteFile, listed
+
+# Messages from this process wake their consumer at once; this is for those from another.
+POLL_SECONDS = 1.0
+
+_FORMATS = [
+    """
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, queue TEXT NOT NULL, due REAL NOT NULL,
+        deliveries INTEGER NOT NULL DEFAULT 0,
+        body BLOB NOT NULL, correlation_id TEXT, origin_id TEXT, failures INTEGER NOT NULL, reason TEXT
+    );
+    CREATE INDEX messages_due ON messages (queue, due)
+    """
+]
+_WAITING = f"queue = ? AND id NOT {ANY_OF}"
+
+log = structlog.get_logger()
+
+
+class EmbeddedTransport:
+    def __init__(self, path: Path | None) -> None:
+        """Without a path, messages last as long as the process."""
+        self._file = SqliteFile(path, "FULL")
+        self._wake: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._held: defaultdict[str, set[int]] = defaultdict(set)
+
+    async def migrate(self) -> None:
+        await self._file.migrate(_FORMATS)
+
+    async def ping(self) -> None:
+        await self._file.read("SELECT 1 FROM messages LIMIT 1")
+
+    async def close(self) -> None:
+        await self._file.close()
+
+    async def publish(self, routing_key: str, envelope: Envelope) -> None:
+        if queue := QUEUES.get(routing_key):
+            await self.send(queue, envelope)
+
+    async def send(self, queue: str, envelope: Envelope, delay: float = 0) -> None:
+        await self._file.write(
+            "INSERT INTO messages (queue, due, body, correlation_id, origin_id, failures, reason)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(queue, time.time() + delay, *astuple(envelope)),
+        )
+        self._wake[queue].set()
+
+    async def depth(self, queue: str) -> int:
+        sql = f"SELECT count(*) FROM messages WHERE {_WAITING} AND due <= ?"
+        return int((await self._file.read(sql, queue, listed(self._held[queue]), time.time()))[0][0])
+
+    async def listen(self, queue: str, receive: Receiver, prefetch: int, stop: asyncio.Event) -> None:
+        wake, held = self._wake[queue], self._held[queue]
+
+        async def wake_on_stop() -> None:
+            await stop.wait()
+            wake.set()
+
+        async with asyncio.TaskGroup() as group:
+            group.create_task(wake_on_stop())
+            while not stop.is_set():
+                wake.clear()
+                try:
+                    rows, wait = await self._claim(queue, prefetch - len(held))
+                except sqlite3.Error as error:
+                    log.warning("cannot read the queue", queue=queue, error=describe(error))
+                    rows, wait = [], POLL_SECONDS
+                for row in rows:
+                    held.add(row[0])
+                    group.create_task(self._deliver(queue, row, receive))
+                await pause(wait, wake)
+
+    async def _claim(self, queue: str, room: int) -> tuple[list[Row], float]:
+        """The messages to hand out now, and the seconds until it is worth looking again."""
+        now = time.time()
+        rows = await self._file.read(
+            "SELECT id, due, deliveries, body, correlation_id, origin_id, failures, reason FROM messages"
+            f" WHERE {_WAITING} ORDER BY due, id LIMIT ?",
+            *(queue, listed(self._held[queue]), room),
+        )
+        due = [row for row in rows if row[1] <= now]
+        await self._file.write_many(
+            "UPDATE messages SET deliveries = deliveries + 1 WHERE id = ?", (r[:1] for r in due)
+        )
+        return due, min([POLL_SECONDS, *(row[1] - now for row in rows[len(due) :])])
+
+    async def _deliver(self, queue: str, row: Row, receive: Receiver) -> None:
+        number, _, deliveries, *fields = row
+        try:
+            if deliveries > DELIVERY_LIMIT and queue in QUEUES.values():
+                sql = "UPDATE messages SET queue = ?, deliveries = 0, reason = 'delivery_limit' WHERE id = ?"
+                await self._file.write(sql, dead_letters_of(queue), number)
+            else:
+                await receive(Envelope(*fields))
+                await self._file.write("DELETE FROM messages WHERE id = ?", number)
+        except Exception as error:
+            log.warning("message handed back", queue=queue, error=describe(error))
+            await asyncio.sleep(1)
+        finally:
+            self._held[queue].discard(number)
+            self._wake[queue].set()

@@ -1,0 +1,41 @@
+"""Which channels are there? Their addresses and secrets are stored encrypted."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from sitewarden.catalog.schema import channels
+from sitewarden.channels import Channel, ChannelInput
+from sitewarden.clock import utc_now
+from sitewarden.vault import Vault
+
+
+class Channels:
+    def __init__(self, engine: AsyncEngine, vault: Vault) -> None:
+        self._engine = engine
+        self._vault = vault
+
+    async def add(self, customer_id: int, channel: ChannelInput) -> Channel:
+        row = {"customer_id": customer_id, "kind": channel.kind, "name": channel.name, "created_at": utc_now()}
+        target = channel.model_dump(exclude={"kind", "name"})
+        async with self._engine.begin() as connection:
+            added = await connection.execute(channels.insert().values(sealed_target=self._vault.seal(target), **row))
+        return Channel.model_validate({**row, **target, "id": added.lastrowid})
+
+    async def get(self, channel_id: int) -> Channel | None:
+        return next(iter(await self._read(channels.select().where(channels.c.id == channel_id))), None)
+
+    async def page(self, customer_id: int, after: int, limit: int) -> list[Channel]:
+        query = channels.select().where(channels.c.customer_id == customer_id, channels.c.id > after)
+        return await self._read(query.order_by(channels.c.id).limit(limit))
+
+    async def delete(self, customer_id: int, channel_id: int) -> bool:
+        own = channels.delete().where(channels.c.id == channel_id, channels.c.customer_id == customer_id)
+        async with self._engine.begin() as connection:
+            return bool((await connection.execute(own)).rowcount)
+
+    async def _read(self, query: sa.Select[Any]) -> list[Channel]:
+        async with self._engine.connect() as connection:
+            rows = await connection.execute(query)
+        return [Channel.model_validate({**row._mapping, **self._vault.unseal(row.sealed_target)}) for row in rows]

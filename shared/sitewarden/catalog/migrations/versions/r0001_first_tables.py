@@ -1,0 +1,87 @@
+"""The first tables, and the default customer."""
+
+import sqlalchemy as sa
+from alembic import op
+
+from sitewarden.catalog.columns import LongBytes, LongText, Moment, belongs_to, serial, table
+from sitewarden.clock import utc_now
+
+revision = "0001"
+down_revision = None
+
+metadata = sa.MetaData()
+table(
+    "customers",
+    metadata,
+    serial(),
+    sa.Column("name", sa.String(200), nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+)
+table(
+    "tokens",
+    metadata,
+    serial(),
+    belongs_to("customer"),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
+    sa.Column("created_at", Moment, nullable=False),
+)
+table(
+    "websites",
+    metadata,
+    serial(),
+    belongs_to("customer"),
+    sa.Column("url_key", sa.String(32), nullable=False, index=True),
+    sa.Column("check_key", sa.String(32), unique=True),
+    sa.Column("settings", LongText, nullable=False),
+    sa.Column("sealed_headers", LongText, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("next_run_at", Moment, index=True),
+    sa.Column("reported_until", Moment),
+)
+table(
+    "channels",
+    metadata,
+    serial(),
+    belongs_to("customer"),
+    sa.Column("kind", sa.String(20), nullable=False),
+    sa.Column("name", sa.String(200), nullable=False),
+    sa.Column("sealed_target", LongText, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+)
+table(
+    "subscriptions",
+    metadata,
+    belongs_to("website", primary_key=True),
+    belongs_to("channel", primary_key=True),
+    sa.Column("preferences", LongText, nullable=False),
+)
+table(
+    "deliveries",
+    metadata,
+    serial(),
+    sa.Column("delivery_id", sa.String(32), nullable=False, unique=True),
+    belongs_to("customer"),
+    belongs_to("website"),
+    belongs_to("channel"),
+    sa.Column("event_id", sa.String(100), nullable=False),
+    sa.Column("crawl_run_id", sa.String(100), nullable=False),
+    sa.Column("payload", LongBytes, nullable=False),
+    sa.Column("status", sa.String(20), nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("error", LongText),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("next_attempt_at", Moment),
+    sa.Column("delivered_at", Moment),
+)
+
+
+def upgrade() -> None:
+    # MySQL commits each definition by itself, so this must be able to go on from wherever it was interrupted.
+    connection = op.get_bind()
+    metadata.create_all(connection, checkfirst=True)
+    for created in metadata.sorted_tables:
+        for index in created.indexes:
+            index.create(connection, checkfirst=True)
+    customers = metadata.tables["customers"]
+    if connection.scalar(sa.select(customers.c.id)) is None:
+        connection.execute(customers.insert().values(id=1, name="default", created_at=utc_now()))

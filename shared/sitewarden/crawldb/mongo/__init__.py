@@ -1,0 +1,57 @@
+"""The crawl database on MongoDB. It needs no transactions, so a standalone server will do."""
+
+from motor.motor_asyncio import AsyncIOMotorClient
+from pymongo.errors import ConfigurationError
+
+from sitewarden.crawldb.mongo.changes import MongoChanges
+from sitewarden.crawldb.mongo.documents import Database, Document
+from sitewarden.crawldb.mongo.domains import MongoDomains
+from sitewarden.crawldb.mongo.frontier import MongoFrontier
+from sitewarden.crawldb.mongo.pages import MongoPages
+from sitewarden.crawldb.mongo.runs import MongoRuns
+from sitewarden.crawldb.mongo.schema import INDEXES
+from sitewarden.crawldb.mongo.snapshots import MongoSnapshots
+from sitewarden.crawldb.port import CrawlDb
+from sitewarden.crawldb.records import FORMAT_VERSION
+from sitewarden.crawldb.version import check_format, refuse_newer
+from sitewarden.errors import InvalidInput
+
+
+class MongoCrawlDb(CrawlDb):
+    def __init__(self, url: str) -> None:
+        try:
+            # Journalled, because a message is acknowledged on the strength of these writes.
+            self._client: AsyncIOMotorClient[Document] = AsyncIOMotorClient(
+                url, serverSelectionTimeoutMS=5_000, socketTimeoutMS=120_000, journal=True, appname="sitewarden"
+            )
+        except (ConfigurationError, ValueError) as error:
+            raise InvalidInput(f"SITEWARDEN_MONGO_URL: {error}") from None
+        self.database: Database = self._client.get_default_database("sitewarden")
+        self.runs = MongoRuns(self.database)
+        self.frontier = MongoFrontier(self.database)
+        self.domains = MongoDomains(self.database)
+        self.pages = MongoPages(self.database)
+        self.snapshots = MongoSnapshots(self.database)
+        self.changes = MongoChanges(self.database)
+
+    async def _format_version(self) -> int:
+        found = await self.database.meta.find_one({"_id": "format"})
+        return int(found["version"]) if found else 0
+
+    async def migrate(self) -> None:
+        refuse_newer(await self._format_version())
+        for collection, indexes in INDEXES.items():
+            await self.database[collection].create_indexes(indexes)
+        await self.database.meta.update_one({"_id": "format"}, {"$max": {"version": FORMAT_VERSION}}, upsert=True)
+
+    async def ping(self) -> None:
+        check_format(await self._format_version())
+
+    async def close(self) -> None:
+        self._client.close()
+
+    async def purge(self, website_id: int) -> None:
+        async for run in self.database.runs.find({"website_id": website_id, "closed": False}, ["_id"]):
+            await self.frontier.drop(run["_id"])
+        for collection in ("changes", "sightings", "snapshots", "pages", "bodies", "inventory", "runs"):
+            await self.database[collection].delete_many({"website_id": website_id})

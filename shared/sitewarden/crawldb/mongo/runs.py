@@ -1,0 +1,59 @@
+from collections.abc import Collection
+from datetime import datetime
+
+from pymongo import InsertOne
+from pymongo.errors import DuplicateKeyError
+
+from sitewarden.crawldb.mongo.documents import Database, Document, older_than, write_all
+from sitewarden.crawldb.port import Overlap, Runs
+from sitewarden.crawldb.records import Position, RunRecord, microseconds
+from sitewarden.messages import RunStatus
+
+
+def _document(run: RunRecord) -> Document:
+    return {
+        "_id": run.crawl_run_id,
+        "website_id": run.website_id,
+        "version": run.version,
+        "status": run.status.value,
+        "pool": run.pool,
+        "closed": run.closed,
+        "queued": microseconds(run.queued_at),
+        "touched": microseconds(run.touched_at),
+        "record": run.model_dump_json(),
+    }
+
+
+class MongoRuns(Runs):
+    def __init__(self, database: Database) -> None:
+        self._runs = database.runs
+
+    async def _find(self, query: Document, sort: dict[str, int] | None = None, limit: int = 0) -> list[RunRecord]:
+        found = await self._runs.find(query, ["record"], sort=sort, limit=limit).to_list()
+        return [RunRecord.model_validate_json(document["record"]) for document in found]
+
+    async def add(self, run: RunRecord) -> bool:
+        return not await write_all(self._runs, [InsertOne(_document(run))])
+
+    async def get_many(self, run_ids: Collection[str]) -> list[RunRecord]:
+        return await self._find({"_id": {"$in": list(run_ids)}})
+
+    async def active(self, website_id: int) -> dict[RunStatus, RunRecord]:
+        runs = await self._find({"website_id": website_id, "status": {"$in": ["queued", "running"]}})
+        return {run.status: run for run in runs}
+
+    async def swap(self, run: RunRecord) -> bool:
+        before = {"_id": run.crawl_run_id, "website_id": run.website_id, "version": run.version - 1}
+        try:
+            return (await self._runs.replace_one(before, _document(run))).matched_count == 1
+        except DuplicateKeyError:
+            raise Overlap from None
+
+    async def page(self, website_id: int, before: Position | None, limit: int) -> list[RunRecord]:
+        return await self._find(
+            {"website_id": website_id, **older_than("queued", before)}, {"queued": -1, "_id": -1}, limit
+        )
+
+    async def idle(self, pool: str, since: datetime, limit: int) -> list[RunRecord]:
+        query = {"closed": False, "pool": pool, "touched": {"$lt": microseconds(since)}}
+        return await self._find(query, {"touched": 1}, limit)

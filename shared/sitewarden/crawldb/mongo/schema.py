@@ -1,0 +1,33 @@
+"""The indexes. A record is JSON, beside the fields that it is found by, because BSON would cut its times."""
+
+from pymongo import DESCENDING, IndexModel
+
+
+def _index(*keys: str | tuple[str, int], where: dict[str, object] | None = None, unique: bool = False) -> IndexModel:
+    partial = {"partialFilterExpression": where} if where else {}
+    return IndexModel(list(keys), unique=unique, **partial)
+
+
+INDEXES = {
+    "runs": [
+        _index("website_id", "status", where={"status": {"$in": ["queued", "running"]}}, unique=True),
+        _index("website_id", "queued", "_id"),
+        _index("pool", "touched", where={"closed": False}),
+    ],
+    "frontier": [
+        _index("state", "domain", "run_id", "priority", "sequence"),
+        _index("run_id", "state", "domain"),
+    ],
+    "pages": [_index("website_id", "key")],
+    "inventory": [_index("website_id")],
+    "bodies": [_index("website_id")],
+    "snapshots": [_index("website_id", "page_key", "taken")],
+    "sightings": [_index("website_id", "change_id", "url")],
+    "changes": [
+        _index("customer_id", "detected", "_id"),
+        _index("website_id", "detected", "_id"),
+        _index("run_id", "detected", "_id"),
+        _index("run_id", ("severity", DESCENDING), "detected", "_id", where={"published": False}),
+        _index("pool", "detected", where={"published": False}),
+    ],
+}

@@ -1,0 +1,235 @@
+"""What is stored? These shapes are the stored format: a new field needs a default, and any other change a migration."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Self
+
+import zstandard
+
+from sitewarden.messages import Change, Run
+from sitewarden.websites import CrawlOptions
+from sitewarden.wire import Model
+
+FORMAT_VERSION = 1
+SERVICES = "services"
+"""The pool of runs that crawler services work on. Each `check` has a pool of its own."""
+MAX_CHANGE_URLS = 100
+
+
+class Job(CrawlOptions):
+    customer_id: int
+    sealed_headers: str = ""
+    obey_robots: bool = True
+
+
+class Requester(Model):
+    correlation_id: str | None = None
+    message_id: str | None = None
+
+
+class Outgoing(Model):
+    """An event whose content is settled, so that whoever publishes it, however often, publishes the same."""
+
+    change_ids: tuple[str, ...]
+    final: bool
+
+
+class RunRecord(Run):
+    version: int = 0
+    pool: str = SERVICES
+    job: Job
+    requesters: tuple[Requester, ...] = ()
+    site: str | None = None
+    """Known once the start URL has been followed to its end."""
+    first_check: bool = False
+    budget_spent: int = 0
+    outgoing: Outgoing | None = None
+    events_sent: int = 0
+    touched_at: datetime
+    closing_until: datetime | None = None
+    closed: bool = False
+    """It has ended, its changes are published and its requesters have their answers."""
+
+    def public(self) -> Run:
+        return Run.model_validate(dict(self))
+
+
+class Kind(StrEnum):
+    PAGE = "page"
+    SCRIPT = "script"
+    PROBE = "probe"
+    """A watched page that lost a link, fetched only to learn whether it is gone."""
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    DONE = "done"
+    FAILED = "failed"
+    DUPLICATE = "duplicate"
+    SKIPPED = "skipped"
+
+
+class Standing(IntEnum):
+    """The order in which pages get the budget."""
+
+    WATCHED = 0
+    DUPLICATE = 1
+    NEW = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One URL in one run's frontier."""
+
+    run_id: str
+    key: str
+    url: str
+    domain: str
+    depth: int
+    priority: int
+    """Lower goes first; `sequence` orders equals."""
+    sequence: int
+    kind: Kind = Kind.PAGE
+    added: bool = False
+    """A known page newly links to it."""
+    state: State = State.PENDING
+    exempt: bool = False
+    """The budget does not bind it: it has been paid for, or is not a page."""
+    failures: int = 0
+    not_before: float = 0
+    via: tuple[str, ...] = ()
+    """The redirects so far, if they led to another domain, ending with the URL to request there."""
+
+
+class Domain(Model):
+    """Who may crawl a registered domain now, and how its token bucket stood. Times are Unix seconds."""
+
+    name: str
+    version: int = 0
+    holder: str | None = None
+    pool: str | None = None
+    leased_until: float = 0
+    wanted_by: str | None = None
+    wanted_until: float = 0
+    tokens: float = 0
+    counted_at: float = 0
+    paused_until: float = 0
+
+
+class Reply(Model):
+    """A capture as stored, with its body by reference."""
+
+    body_id: str
+    body_digest: str
+    size: int
+    url: str
+    status: int
+    headers: tuple[tuple[str, str], ...]
+    date: datetime | None
+    redirects: tuple[str, ...] = ()
+    certificate_issuer: str | None = None
+    certificate_expires_at: datetime | None = None
+
+
+class Page(Model):
+    website_id: int
+    key: str
+    url: str
+    version: int = 0
+    baseline: Reply | None = None
+    last_seen: Reply | None = None
+    pending: Reply | None = None
+    snapshot_id: str | None = None
+    memory: str = ""
+    circumstances: str | None = None
+    """The rules and transport facts under which `last_seen` was judged, if its bytes need no judging again."""
+    checked_304: str | None = None
+    """A 304 whose headers differed from the page's, and which a full fetch showed to mean nothing."""
+    document_digest: str | None = None
+    links: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    canonical: str | None = None
+    duplicate_of: str | None = None
+    added: bool = False
+    """It has no baseline, and counts as added to the site when it gets one."""
+    failing_since_run: str | None = None
+    unreachable: bool = False
+    """Its trouble has been reported."""
+    removed: bool = False
+
+    @property
+    def standing(self) -> Standing:
+        if self.baseline is None or self.removed:
+            return Standing.NEW
+        return Standing.DUPLICATE if self.duplicate_of else Standing.WATCHED
+
+    @property
+    def body_ids(self) -> set[str]:
+        return {reply.body_id for reply in (self.baseline, self.last_seen, self.pending) if reply}
+
+    def pack(self) -> bytes:
+        return zstandard.compress(self.model_dump_json().encode(), 1)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return cls.model_validate_json(zstandard.decompress(packed))
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    id: str
+    website_id: int
+    compressed: bytes
+
+
+class Snapshot(Model):
+    """A page as it was when first seen, or after a real change."""
+
+    id: str
+    website_id: int
+    page_key: str
+    page_version: int
+    crawl_run_id: str
+    taken_at: datetime
+    reply: Reply
+
+
+class Sighting(Model):
+    """One change on one page. Its id derives from the page's version, so a repeat is known in any run."""
+
+    id: str
+    website_id: int
+    crawl_run_id: str
+    change_id: str
+    page_key: str
+    url: str
+    before: str | None
+    after: str | None
+    """The ids of the snapshots on either side."""
+
+
+class ChangeRecord(Change):
+    website_id: int
+    crawl_run_id: str
+    customer_id: int
+    pool: str
+
+    def public(self) -> Change:
+        return Change.model_validate(dict(self))
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where a newest-first listing goes on."""
+
+    microseconds: int
+    id: str
+
+
+NEWEST = Position(2**63 - 1, "")
+
+
+def microseconds(moment: datetime) -> int:
+    """Times are indexed as integers, since MongoDB cuts its own to milliseconds."""
+    return round(moment.timestamp() * 1_000_000)

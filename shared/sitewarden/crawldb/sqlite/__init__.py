@@ -1,0 +1,45 @@
+"""The crawl database in one SQLite file."""
+
+import sqlite3
+from pathlib import Path
+
+from sitewarden.crawldb.port import CrawlDb
+from sitewarden.crawldb.sqlite.changes import SqliteChanges
+from sitewarden.crawldb.sqlite.domains import SqliteDomains
+from sitewarden.crawldb.sqlite.frontier import SqliteFrontier
+from sitewarden.crawldb.sqlite.pages import SqlitePages
+from sitewarden.crawldb.sqlite.runs import SqliteRuns
+from sitewarden.crawldb.sqlite.schema import FORMATS
+from sitewarden.crawldb.sqlite.snapshots import SqliteSnapshots
+from sitewarden.crawldb.version import check_format
+from sitewarden.sqlite import SqliteFile
+
+
+class SqliteCrawlDb(CrawlDb):
+    def __init__(self, path: Path) -> None:
+        # A power cut may undo the last commits, in order. Their work is then done again.
+        self._file = SqliteFile(path, "NORMAL")
+        self.runs = SqliteRuns(self._file)
+        self.frontier = SqliteFrontier(self._file)
+        self.domains = SqliteDomains(self._file)
+        self.pages = SqlitePages(self._file)
+        self.snapshots = SqliteSnapshots(self._file)
+        self.changes = SqliteChanges(self._file)
+
+    async def migrate(self) -> None:
+        await self._file.migrate(FORMATS)
+
+    async def ping(self) -> None:
+        check_format(await self._file.format_version())
+
+    async def close(self) -> None:
+        await self._file.close()
+
+    async def purge(self, website_id: int) -> None:
+        def delete(connection: sqlite3.Connection) -> None:
+            of_runs = "DELETE FROM frontier WHERE run_id IN (SELECT id FROM runs WHERE website_id = ?)"
+            connection.execute(of_runs, (website_id,))
+            for table in ("changes", "sightings", "snapshots", "pages", "bodies", "inventory", "runs"):
+                connection.execute(f"DELETE FROM {table} WHERE website_id = ?", (website_id,))
+
+        await self._file.transact(delete)

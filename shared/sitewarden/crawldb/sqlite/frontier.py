@@ -1,0 +1,85 @@
+import sqlite3
+from collections.abc import Collection, Sequence
+
+from sitewarden.crawldb.entries import ATTEMPT, COLUMNS, SHORTCUT, flatten, restore
+from sitewarden.crawldb.port import Backlog, Frontier
+from sitewarden.crawldb.records import Entry, State
+from sitewarden.sqlite import ANY_OF, SqliteFile, listed
+
+_ADD = (
+    f"INSERT INTO frontier ({', '.join(COLUMNS)}) VALUES ({', '.join(f':{name}' for name in COLUMNS)})"
+    f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in SHORTCUT)}"
+    " WHERE excluded.depth < depth"
+)
+_SAVE = (
+    f"UPDATE frontier SET {', '.join(f'{name} = :{name}' for name in ATTEMPT)}"
+    " WHERE run_id = :run_id AND key = :key AND depth = :depth"
+)
+
+
+def _distinct(column: str, given: str, index: str) -> str:
+    """Hops along the index from one value to the next, where DISTINCT would read every pending entry."""
+    first = f"SELECT min({column}) FROM frontier INDEXED BY {index} WHERE state = 'pending' AND {given} = ?1"
+    return (
+        f"WITH RECURSIVE found (value) AS ({first} UNION ALL SELECT ({first} AND {column} > value) FROM found"
+        " WHERE value IS NOT NULL) SELECT value FROM found WHERE value IS NOT NULL"
+    )
+
+
+_RUNS_ON = _distinct("run_id", "domain", "frontier_due")
+_DOMAINS_OF = _distinct("domain", "run_id", "frontier_domains")
+_PENDING = "frontier INDEXED BY frontier_due WHERE state = 'pending'"
+
+
+class SqliteFrontier(Frontier):
+    def __init__(self, file: SqliteFile) -> None:
+        self._file = file
+
+    async def _for_each(self, sql: str, entries: Sequence[Entry]) -> int:
+        def write(connection: sqlite3.Connection) -> int:
+            return connection.executemany(sql, map(flatten, entries)).rowcount
+
+        return await self._file.transact(write) if entries else 0
+
+    async def add(self, entries: Sequence[Entry]) -> int:
+        return await self._for_each(_ADD, entries)
+
+    async def save(self, entries: Sequence[Entry]) -> None:
+        await self._for_each(_SAVE, entries)
+
+    async def due(self, domain: str, run_id: str, now: float, limit: int) -> list[Entry]:
+        rows = await self._file.read(
+            f"SELECT {', '.join(COLUMNS)} FROM {_PENDING} AND domain = ? AND run_id = ? AND not_before <= ?"
+            " ORDER BY priority, sequence LIMIT ?",
+            *(domain, run_id, now, limit),
+        )
+        return [restore(dict(zip(COLUMNS, row, strict=True))) for row in rows]
+
+    async def runs_on(self, domain: str) -> list[str]:
+        return [run_id for (run_id,) in await self._file.read(_RUNS_ON, domain)]
+
+    async def domains_of(self, run_id: str) -> list[str]:
+        return [domain for (domain,) in await self._file.read(_DOMAINS_OF, run_id)]
+
+    async def next_due(self, domain: str, run_ids: Collection[str]) -> float | None:
+        sql = f"SELECT min(not_before) FROM {_PENDING} AND domain = ? AND run_id {ANY_OF}"
+        earliest: float | None = (await self._file.read(sql, domain, listed(run_ids)))[0][0]
+        return earliest
+
+    async def count(self, run_id: str) -> dict[State, int]:
+        sql = "SELECT state, count(*) FROM frontier WHERE run_id = ? AND kind != 'probe' GROUP BY state"
+        return {State(state): count for state, count in await self._file.read(sql, run_id)}
+
+    async def skip_unpaid(self, run_id: str) -> None:
+        await self._file.write(
+            "UPDATE frontier INDEXED BY frontier_domains SET state = 'skipped'"
+            " WHERE state = 'pending' AND run_id = ? AND NOT exempt",
+            run_id,
+        )
+
+    async def drop(self, run_id: str) -> None:
+        await self._file.write("DELETE FROM frontier WHERE run_id = ?", run_id)
+
+    async def backlog(self, now: float) -> Backlog:
+        sql = f"SELECT count(*), count(DISTINCT CASE WHEN not_before <= ? THEN domain END) FROM {_PENDING}"
+        return Backlog(*(await self._file.read(sql, now))[0])

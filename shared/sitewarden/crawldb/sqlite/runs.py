@@ -1,0 +1,58 @@
+import sqlite3
+from collections.abc import Collection
+from datetime import datetime
+
+from sitewarden.crawldb.port import Overlap, Runs
+from sitewarden.crawldb.records import NEWEST, Position, RunRecord, microseconds
+from sitewarden.messages import RunStatus
+from sitewarden.sqlite import ANY_OF, SqliteFile, listed
+
+
+def _changing(run: RunRecord) -> tuple[object, ...]:
+    return run.version, run.status.value, run.pool, run.closed, microseconds(run.touched_at), run.model_dump_json()
+
+
+class SqliteRuns(Runs):
+    def __init__(self, file: SqliteFile) -> None:
+        self._file = file
+
+    async def _select(self, condition: str, *values: object) -> list[RunRecord]:
+        rows = await self._file.read(f"SELECT record FROM runs WHERE {condition}", *values)
+        return [RunRecord.model_validate_json(record) for (record,) in rows]
+
+    async def add(self, run: RunRecord) -> bool:
+        added = await self._file.write(
+            "INSERT OR IGNORE INTO runs (id, website_id, queued, version, status, pool, closed, touched, record)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(run.crawl_run_id, run.website_id, microseconds(run.queued_at), *_changing(run)),
+        )
+        return added == 1
+
+    async def get_many(self, run_ids: Collection[str]) -> list[RunRecord]:
+        return await self._select(f"id {ANY_OF}", listed(run_ids))
+
+    async def active(self, website_id: int) -> dict[RunStatus, RunRecord]:
+        runs = await self._select("website_id = ? AND status IN ('queued', 'running')", website_id)
+        return {run.status: run for run in runs}
+
+    async def swap(self, run: RunRecord) -> bool:
+        try:
+            swapped = await self._file.write(
+                "UPDATE runs SET version = ?, status = ?, pool = ?, closed = ?, touched = ?, record = ?"
+                " WHERE id = ? AND version = ?",
+                *(*_changing(run), run.crawl_run_id, run.version - 1),
+            )
+        except sqlite3.IntegrityError:
+            raise Overlap from None
+        return swapped == 1
+
+    async def page(self, website_id: int, before: Position | None, limit: int) -> list[RunRecord]:
+        before = before or NEWEST
+        return await self._select(
+            "website_id = ? AND (queued, id) < (?, ?) ORDER BY queued DESC, id DESC LIMIT ?",
+            *(website_id, before.microseconds, before.id, limit),
+        )
+
+    async def idle(self, pool: str, since: datetime, limit: int) -> list[RunRecord]:
+        condition = "closed = 0 AND pool = ? AND touched < ? ORDER BY touched LIMIT ?"
+        return await self._select(condition, pool, microseconds(since), limit)

@@ -1,0 +1,28 @@
+from collections.abc import Collection, Sequence
+
+from sitewarden.crawldb.port import Snapshots
+from sitewarden.crawldb.records import Body, Snapshot, microseconds
+from sitewarden.sqlite import ANY_OF, SqliteFile, listed
+
+
+class SqliteSnapshots(Snapshots):
+    def __init__(self, file: SqliteFile) -> None:
+        self._file = file
+
+    async def add_bodies(self, bodies: Sequence[Body]) -> None:
+        rows = ((body.id, body.website_id, body.compressed) for body in bodies)
+        await self._file.write_many("INSERT OR IGNORE INTO bodies VALUES (?, ?, ?)", rows)
+
+    async def bodies(self, body_ids: Collection[str]) -> dict[str, bytes]:
+        return dict(await self._file.read(f"SELECT id, compressed FROM bodies WHERE id {ANY_OF}", listed(body_ids)))
+
+    async def drop_bodies(self, body_ids: Collection[str]) -> None:
+        await self._file.write_many("DELETE FROM bodies WHERE id = ?", ((body_id,) for body_id in body_ids))
+
+    async def add(self, snapshots: Sequence[Snapshot]) -> None:
+        rows = ((s.id, s.website_id, s.page_key, microseconds(s.taken_at), s.model_dump_json()) for s in snapshots)
+        await self._file.write_many("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?)", rows)
+
+    async def history(self, website_id: int, page_key: str, limit: int) -> list[Snapshot]:
+        sql = "SELECT record FROM snapshots WHERE website_id = ? AND page_key = ? ORDER BY taken DESC LIMIT ?"
+        return [Snapshot.model_validate_json(row[0]) for row in await self._file.read(sql, website_id, page_key, limit)]

@@ -1,0 +1,77 @@
+"""How do we make requests to servers that users name?"""
+
+import asyncio
+import os
+from dataclasses import dataclass
+
+import aiohttp
+
+from sitewarden import __version__
+from sitewarden.runtime.guard import REFUSED, Guard
+
+PRODUCT = "Sitewarden"
+USER_AGENT = f"{PRODUCT}/{__version__} (website change monitor)"
+MAX_HEADER_BYTES = 65_536
+
+
+class ConnectionDropped(aiohttp.ClientError):
+    """The server closed the connection before it replied, as it may with one that was kept alive."""
+
+
+async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """aiohttp repeats such a request by itself, behind the token bucket's back. It leaves other exceptions alone."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise ConnectionDropped from error
+
+
+def guarded_session(
+    guard: Guard, response_class: type[aiohttp.ClientResponse] = aiohttp.ClientResponse
+) -> aiohttp.ClientSession:
+    """Callers set their own deadline, bound their own concurrency, and follow redirects by hand."""
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(socket_factory=guard.open_socket, limit=0, ttl_dns_cache=60),
+        # One session serves every customer.
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(total=None),
+        headers={"User-Agent": USER_AGENT},
+        max_field_size=MAX_HEADER_BYTES,
+        max_line_size=MAX_HEADER_BYTES,
+        middlewares=(_send_once,),
+        response_class=response_class,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    reason: str
+    transient: bool
+
+
+def diagnose(error: aiohttp.ClientError | OSError) -> Diagnosis:
+    """Why a request failed, in words that hold none of its headers, and whether waiting could help."""
+    match error:
+        case aiohttp.ClientConnectorCertificateError():
+            cause = getattr(error.certificate_error, "verify_message", error.certificate_error)
+            return Diagnosis(f"the TLS certificate of {error.host} is not valid: {cause}", False)
+        case aiohttp.ClientSSLError():
+            return Diagnosis(f"the TLS handshake with {error.host} failed: {error.strerror}", False)
+        case aiohttp.ClientConnectorDNSError():
+            return Diagnosis(f"the host name {error.host} could not be resolved", True)
+        case aiohttp.ClientConnectorError() if error.errno == REFUSED:
+            return Diagnosis(f"refused: {error.strerror}", False)
+        case aiohttp.ClientConnectorError():
+            cause = os.strerror(error.errno).lower() if error.errno else error.os_error
+            return Diagnosis(f"could not connect to {error.host}:{error.port}: {cause}", True)
+        case aiohttp.InvalidURL():
+            return Diagnosis("the URL cannot be requested", False)
+        case aiohttp.ClientResponseError():
+            return Diagnosis(f"the reply is not valid HTTP: {' '.join(error.message.split())[:200]}", False)
+        case aiohttp.ClientPayloadError():
+            return Diagnosis("the body was cut short or could not be decompressed", True)
+        case asyncio.TimeoutError():
+            return Diagnosis("the connection timed out", True)
+    return Diagnosis("the server closed the connection without a reply", True)

@@ -1,0 +1,55 @@
+"""How do logs look? One line an event on standard error, with whatever the current task has bound."""
+
+import logging
+import re
+import sys
+
+import structlog
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+_USERINFO = re.compile(r"(?<=://)[^/\s@]+@")
+
+
+def without_credentials(text: str) -> str:
+    return _USERINFO.sub("", text)
+
+
+def describe(error: BaseException) -> str:
+    """One line for a log or a dead letter."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    first_line = str(error).partition("\n")[0][:500]
+    return without_credentials(f"{type(error).__name__}: {first_line}".removesuffix(": "))
+
+
+def _scrub(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
+    return {key: without_credentials(value) if isinstance(value, str) else value for key, value in event.items()}
+
+
+def configure_logs(level: str, style: str) -> None:
+    shared: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,
+        _scrub,
+    ]
+    as_text = style == "text" or (style == "auto" and sys.stderr.isatty())
+    renderer: Processor = (
+        structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty(), exception_formatter=structlog.dev.plain_traceback)
+        if as_text
+        else structlog.processors.JSONRenderer()
+    )
+    formatter = structlog.stdlib.ProcessorFormatter
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(formatter(processors=[formatter.remove_processors_meta, renderer], foreign_pre_chain=shared))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("sitewarden").setLevel(level.upper())
+    # The broker adapter reports each lost connection in one line; its driver would add tracebacks.
+    for driver in ("aiormq", "aio_pika"):
+        logging.getLogger(driver).setLevel(logging.CRITICAL)
+    structlog.configure(
+        processors=[*shared, formatter.wrap_for_formatter],
+        logger_factory=lambda *_: logging.getLogger("sitewarden"),
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+    )

@@ -1,0 +1,84 @@
+"""What does the operator configure, through the environment?"""
+
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from sitewarden.errors import InvalidInput
+from sitewarden.wire import causes
+
+PREFIX = "SITEWARDEN_"
+
+_SCHEMES = {"broker_url": ("amqp", "amqps"), "mysql_url": ("mysql",), "mongo_url": ("mongodb", "mongodb+srv")}
+
+
+def _networks(value: object) -> object:
+    if isinstance(value, str):
+        return [ip_network(part.strip(), strict=False) for part in value.split(",") if part.strip()]
+    return value
+
+
+Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)]
+Lower = BeforeValidator(str.lower)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False)
+
+    data: Path = Field(default_factory=lambda: user_data_path("sitewarden"))
+    broker_url: SecretStr | None = None
+    mysql_url: SecretStr | None = None
+    mongo_url: SecretStr | None = None
+    admin_token: SecretStr | None = None
+    secret_key: SecretStr | None = None
+    allow_networks: Annotated[Networks, NoDecode] = ()
+    notify_allow_networks: Annotated[Networks | None, NoDecode] = None
+    max_rate: float = Field(50, ge=0.01)
+    max_body_bytes: int = Field(20_000_000, ge=1, le=1_000_000_000)
+    crawler_domains: int = Field(100, ge=1, le=2000)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
+    log_format: Annotated[Literal["auto", "json", "text"], Lower] = "auto"
+
+    @field_validator("secret_key")
+    @classmethod
+    def _long_enough(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None and len(key) < 32:
+            raise InvalidInput(f"it has {len(key)} characters, and needs 32 or more")
+        return key
+
+    @field_validator(*_SCHEMES)
+    @classmethod
+    def _server_url(cls, url: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if url is None:
+            return None
+        schemes = _SCHEMES[str(info.field_name)]
+        try:
+            parts = urlsplit(url.get_secret_value())
+            # A MongoDB URL may list several servers, which its driver checks.
+            well_formed = bool(parts.hostname) and ("," in parts.netloc or parts.port != 0)
+        except ValueError:
+            well_formed = False
+        if not well_formed or parts.scheme not in schemes:
+            raise InvalidInput(f"it must have the form {schemes[0]}://user:password@host:port/name")
+        if parts.scheme == "mysql" and not parts.path.strip("/"):
+            raise InvalidInput("it names no database; end it with one, as in mysql://host/sitewarden")
+        return url
+
+    def require(self, name: str) -> str:
+        value: SecretStr | None = getattr(self, name)
+        if value is None:
+            raise InvalidInput(f"{PREFIX}{name.upper()} is not set, and a service needs it; `serve` does not")
+        return value.get_secret_value()
+
+
+def load_settings(data: Path | None = None) -> Settings:
+    try:
+        return Settings(data=data) if data else Settings()
+    except ValidationError as error:
+        problems = (f"{PREFIX}{name.partition('.')[0].upper()}: {cause}" for name, cause in causes(error))
+        raise InvalidInput("; ".join(problems)) from None

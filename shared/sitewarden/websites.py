@@ -1,0 +1,99 @@
+"""What can be said about a website, and within which limits?"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from sitewarden.detect import Rules, check_rules
+from sitewarden.errors import InvalidInput
+from sitewarden.headers import check_headers
+from sitewarden.schedule import check_frequency, check_timezone
+from sitewarden.severity import Severity
+from sitewarden.urls import parse_url
+from sitewarden.wire import Input, Model
+
+MAX_DEPTH = 100
+
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+Depth = Annotated[int, Field(ge=0, le=MAX_DEPTH)]
+Url = Annotated[str, AfterValidator(parse_url)]
+
+
+class CrawlOptions(Model):
+    """The settings that a crawler needs."""
+
+    url: str
+    max_depth: Depth = 0
+    max_pages: int = Field(1000, ge=1, le=100_000_000)
+    rate: float = Field(2, ge=0.01, le=1_000_000)
+    concurrency: int = Field(2, ge=1, le=100)
+    timeout: float = Field(10, gt=0, le=300)
+    retries: int = Field(5, ge=0, le=10)
+    ignore: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    alert_when: tuple[str, ...] = ()
+    watch_scripts: bool = False
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.ignore, self.only, self.alert_when)
+
+
+class Subscription(Input):
+    channel_id: Id
+    min_severity: Severity = Severity.LOW
+
+
+class WebsiteSettings(CrawlOptions):
+    """As stored. They are not checked again when read, so a stricter release still opens them."""
+
+    name: str = ""
+    frequency: str = "1h"
+    timezone: str = "UTC"
+    render: bool = False
+    sitemap: bool = False
+    scope: str = "site"
+    notify: tuple[Subscription, ...] = ()
+    public_search: bool = False
+    enabled: bool = True
+
+
+class WebsiteInput(WebsiteSettings, Input):
+    """As a user gives them."""
+
+    url: Url
+    name: str = Field("", max_length=20_000)
+    frequency: Annotated[str, Field(max_length=200), AfterValidator(check_frequency)] = "1h"
+    timezone: Annotated[str, Field(max_length=100), AfterValidator(check_timezone)] = "UTC"
+    headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default_factory=dict, repr=False)
+    scope: Literal["site"] = "site"
+    notify: tuple[Subscription, ...] = Field((), max_length=50)
+
+    @field_validator("ignore", "only", "alert_when")
+    @classmethod
+    def _usable_rules(cls, rules: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        check_rules(Rules(**{str(info.field_name): rules}))
+        return rules
+
+    @field_validator("render", "sitemap")
+    @classmethod
+    def _not_offered(cls, wanted: bool) -> bool:
+        if wanted:
+            raise InvalidInput("this release cannot do that; leave it false")
+        return wanted
+
+    @field_validator("notify")
+    @classmethod
+    def _each_channel_once(cls, notify: tuple[Subscription, ...]) -> tuple[Subscription, ...]:
+        if len({subscription.channel_id for subscription in notify}) < len(notify):
+            raise InvalidInput("a channel is listed twice")
+        return notify
+
+
+class Website(WebsiteSettings):
+    id: int
+    customer_id: int
+    created_at: datetime
+    next_run_at: datetime | None = None
+    sealed_headers: str = Field("", repr=False, exclude=True)

@@ -1,0 +1,1 @@
+"""Developer tools. They are not part of the distribution."""
