@@ -124,12 +124,18 @@ class _Threshold:
 def _without_path(document: Document, block: Block) -> str:
     if document.kind not in ("json", "xml"):
         return block.text
-    return block.text[len(block.key) + 2 :] if block.key else block.text.partition("[]: ")[2]
+    # A rule may have cut the path off already.
+    return block.text.removeprefix(f"{block.key}: ") if block.key else block.text.split("[]: ", 1)[-1]
 
 
 def _is_typed(document: Document, block: Block) -> bool:
     """A value that is a bare number to a program has a decimal point and no grouping."""
     return document.kind in ("json", "xml") and bool(re.fullmatch(r"-?[0-9.]+", _without_path(document, block)))
+
+
+def _as_shown(document: Document) -> Document:
+    """Shops keep both "In stock" and "Sold out" in the page, and hide one of them."""
+    return replace(document, blocks=tuple(block for block in document.blocks if not block.hidden))
 
 
 def _product_lines(document: Document) -> list[Block]:
@@ -162,7 +168,7 @@ def parse_condition(source: str) -> _Presence | _Threshold:
 
 def condition_findings(old: Document, new: Document, rules: Rules) -> list[Finding]:
     """What became true between two documents. A condition that stays true gives nothing more."""
-    budget = Budget()
+    budget, old, new = Budget(), _as_shown(old), _as_shown(new)
     conditions = map(parse_condition, dict.fromkeys(rules.alert_when))
     return [finding for condition in conditions for finding in condition.findings(old, new, budget)]
 

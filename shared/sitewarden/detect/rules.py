@@ -81,7 +81,7 @@ def apply_patterns(document: Document, rules: Rules) -> Document:
     facts = document.facts
     unmatched = [*document.unmatched, *(rule for rule in rules.only if not _fits(rule, document.kind))]
     for pattern in patterns(rules.ignore):
-        blocks = [_with_text(block, text) for block in blocks if (text := _without(pattern, block.text, budget))]
+        blocks = [block._replace(text=text) for block in blocks if (text := _without(pattern, block.text, budget))]
         facts = tuple(
             fact._replace(value=value) if fact.kind in _CONTENT_FACTS else fact
             for fact in facts
@@ -89,7 +89,12 @@ def apply_patterns(document: Document, rules: Rules) -> Document:
         )
     if (wanted := patterns(rules.only)) and document.kind != "binary":
         matched: set[str] = set()
-        blocks = [_with_text(block, text) for block in blocks if (text := _kept(wanted, block.text, budget, matched))]
+        # Which links stood in a part of a block is not known, so only a whole block keeps them.
+        blocks = [
+            block if text == block.text else block._replace(text=text, links=())
+            for block in blocks
+            if (text := _kept(wanted, block.text, budget, matched))
+        ]
         facts = tuple(fact for fact in facts if fact.kind not in _CONTENT_FACTS)
         unmatched += [pattern.source for pattern in wanted if pattern.source not in matched]
     return replace(
@@ -105,10 +110,6 @@ def _fits(rule: str, kind: str) -> bool:
     if _is_selector(rule):
         return kind == "html"
     return kind in ("json", "xml") if rule.lstrip().startswith(_PATH) else kind != "binary"
-
-
-def _with_text(block: Block, text: str) -> Block:
-    return block if text is block.text else block._replace(text=text)
 
 
 def _without(pattern: Pattern, text: str, budget: Budget) -> str:

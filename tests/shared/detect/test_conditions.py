@@ -6,6 +6,7 @@ from sitewarden.detect.conditions import apply_conditions, condition_findings
 from sitewarden.detect.document import Block, Document, Fact
 from sitewarden.detect.formats import read_other
 from sitewarden.detect.model import Capture, Finding, Rules
+from sitewarden.detect.rules import apply_patterns
 from sitewarden.severity import Severity
 
 
@@ -88,3 +89,13 @@ def test_conditions_silence_ordinary_edits_but_not_danger_or_trouble():
     assert [(f.type, f.severity) for f in result[:2]] == [("condition_met", "medium"), ("text_changed", "info")]
     assert result[2:] == findings[1:]
     assert apply_conditions(page("a"), page("b"), Rules(), findings) == findings
+
+
+def test_text_appears_when_it_is_no_longer_hidden():
+    old = Document("html", (Block("In stock", hidden=True),))
+    assert met("appears:in stock", old, page("In stock")) == [(None, "In stock")]
+
+
+def test_a_number_is_found_in_json_that_an_expression_has_cut_down():
+    old, new = (apply_patterns(api(f'{{"left": {n}}}'), Rules(only=(r"regex:\d+",))) for n in (12, 9))
+    assert met("below:10", old, new) == [("12", "9")]

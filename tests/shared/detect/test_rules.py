@@ -105,3 +105,9 @@ def test_any_string_is_refused_by_name_or_can_be_applied(prefix, rest):
 def test_a_unicode_class_is_not_mistaken_for_a_costly_expression():
     page = Document("text", (Block("word " * 400_000 + "2027"),))
     assert texts(apply_patterns(page, Rules(only=(r"regex:\pL+ \d{4}",)))) == ["word 2027"]
+
+
+def test_only_a_whole_block_keeps_its_links():
+    page = Document("html", (Block("4 left, see more", links=("https://shop.example/more",)),))
+    assert apply_patterns(page, Rules(only=("text:left",))).blocks == page.blocks
+    assert apply_patterns(page, Rules(only=(r"regex:\d left",))).blocks == (Block("4 left"),)

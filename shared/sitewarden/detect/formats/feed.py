@@ -98,7 +98,7 @@ def _position(field: "Element") -> tuple[int, str]:
 
 
 def _address(base: str, target: str) -> str:
-    url = resolve(base, target)
+    url = resolve(base or target, target)  # A saved file has no address of its own.
     return normalise(url) if url else tidy(target)
 
 

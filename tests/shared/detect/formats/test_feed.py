@@ -1,5 +1,8 @@
 import pytest
 
+from sitewarden.detect.formats import read_other
+from sitewarden.detect.model import Capture, Rules
+
 
 def rss(*items, built="Monday"):
     entries = "".join(f"<item>{item}</item>" for item in items)
@@ -62,3 +65,8 @@ def test_common_mistakes_do_not_stop_a_feed_from_being_read(texts, written, show
 
 def test_an_unclosed_tag_that_repeats_is_kept_as_text(texts):
     assert texts(rss(f"<title><![CDATA[{'<a x' * 100_000}]]></title>"))[1] == "<a x" * 100_000
+
+
+def test_a_saved_feed_with_no_address_still_loses_its_tracking_parameters():
+    body = rss("<title>A</title><link>https://site.example/a?utm_source=rss</link>").encode()
+    assert read_other(Capture("", body), Rules()).blocks[1].links == ("https://site.example/a",)
