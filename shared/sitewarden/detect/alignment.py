@@ -122,7 +122,13 @@ class _Aligner:
 
     def _gaps(self) -> list[Gap]:
         whole = trim(self.old_names, self.new_names, Gap(range(len(self.old)), range(len(self.new))))
-        anchors = unique_anchors([_anchor_name(b) for b in self.old], [_anchor_name(b) for b in self.new], whole)
+        before, after = [_anchor_name(b) for b in self.old], [_anchor_name(b) for b in self.new]
+        anchors = unique_anchors(before, after, whole)
+        if len(whole.old) == len(whole.new):
+            # Labels that stay in their places are as good an explanation as values that moved round them.
+            in_place = [(i, j) for i, j in zip(*whole, strict=True) if before[i] == after[j] and before[i] is not None]
+            is_labelled = len({before[i] for i, _ in in_place}) >= len(anchors)
+            anchors = in_place if is_labelled and anchors else anchors
         return [gap for part in between(anchors, whole) for gap in gaps(self.old_names, self.new_names, part)]
 
     def _relinked(self, found: list[Gap]) -> Iterator[Edit]:

@@ -15,6 +15,7 @@ from sitewarden.detect.noise import Judgement, judge
 from sitewarden.detect.noise.assets import is_same_target
 from sitewarden.detect.noise.pair import Pair, Setting
 from sitewarden.detect.security.alarm import Alarm
+from sitewarden.detect.surroundings import Surroundings
 from sitewarden.detect.tampering import Before, tampering
 from sitewarden.detect.words import split_words, word_diff
 from sitewarden.severity import Severity
@@ -22,6 +23,8 @@ from sitewarden.severity import Severity
 MAX_DIFFERENCES = 1000
 """Past this many real differences the rest are only counted, and searched for tampering."""
 MAX_NOTES = 50
+
+_DOWNLOAD = re.compile(r"\.(?:pdf|zip|exe|msi|dmg|pkg|apk|deb|rpm|t?gz|xz|iso|docx?|xlsx?|csv)(?:\?|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +76,7 @@ def compare_content(
 class _Comparer:
     def __init__(self, result: Comparison, setting: Setting, before: Before) -> None:
         self.result, self.setting, self.before = result, setting, before
-        self._first_rows: dict[int, Block] | None = None
+        self._old, self._new = Surroundings(result.old), Surroundings(result.new)
 
     def run(self) -> None:
         old, new = self.result.old, self.result.new
@@ -166,25 +169,9 @@ class _Comparer:
 
     def _pair(self, change: Change, edit: Edit) -> Pair:
         old, new = change
-        blocks, at = (self.result.new, edit.new) if edit.new is not None else (self.result.old, edit.old or 0)
-        label = blocks[at - 1].text if at and len(blocks[at - 1].text) < 50 and not change.block.key else ""
-        columns = self._columns(new) if new and " | " in new.text else ()
+        label = self._old.label(edit.old or 0) if edit.new is None else self._new.label(edit.new)
+        columns = self._new.columns(new) if new else ()
         return Pair(old.text if old else "", new.text if new else "", old, new, self.setting, label, columns)
-
-    def _columns(self, row: Block) -> tuple[str, ...]:
-        if self._first_rows is None:
-            self._first_rows = {_table_of(block): block for block in reversed(self.result.new) if " | " in block.text}
-        first = self._first_rows.get(_table_of(row), row)
-        is_heading = first is not row and not re.search(r"\d", first.text)
-        return tuple(first.text.split("|")) if is_heading else ()
-
-
-_DOWNLOAD = re.compile(r"\.(?:pdf|zip|exe|msi|dmg|pkg|apk|deb|rpm|t?gz|xz|iso|docx?|xlsx?|csv)(?:\?|$)", re.IGNORECASE)
-
-
-def _table_of(row: Block) -> int:
-    section = row.element and row.element[0]
-    return id(section and section[0])
 
 
 def _joined(blocks: list[Block]) -> Block:

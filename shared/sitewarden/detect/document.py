@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple, Optional
+
+from sitewarden.detect.decoding import normal_form
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 
@@ -14,7 +15,7 @@ def tidy(text: str) -> str:
     text = " ".join(text.split())
     if not text.isprintable():
         text = " ".join(_INVISIBLE.sub("", text).split())
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    return text if text.isascii() else normal_form(text)
 
 
 Element = tuple[Optional["Element"], str, str]

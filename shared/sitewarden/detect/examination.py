@@ -73,7 +73,7 @@ class _Check:
             return None
         if not might_be_trouble(reading.unfiltered):
             return None
-        return trouble_in(reading.unfiltered, self.baseline and self.baseline.unfiltered)
+        return trouble_in(reading.unfiltered, self.baseline.unfiltered if self.baseline else None)
 
     def redirected(self) -> Verdict:
         """The baseline stays, so that what was edited meanwhile is found when the page is back."""
@@ -125,6 +125,7 @@ class _Check:
             history.conclude(Look(again) if again and not new.selected else None)
             findings = self._outside_the_body()
             findings += self._with_second(alarms, old, second) if second else self._untold(alarms)
+            findings += self._untold(_only_ahead(again.alarms, alarms), is_ahead=True) if again else ()
             findings += [*report(old, new, comparison, history.real), *history.notes, *comparison.noise.values()]
             if not findings and self.baseline and fresh.body != self.baseline.capture.body:
                 findings.append(markup_note())
@@ -196,6 +197,12 @@ class _Check:
             settled=not is_waiting and memory.expiry_told == transport.expires_soon(fresh),
             unmatched=document.unmatched,
         )
+
+
+def _only_ahead(later: list[Alarm], raised: list[Alarm]) -> list[Alarm]:
+    """Where the first fetch was the tampered one, the second only goes back to what the page said before."""
+    undone = {alarm.finding.old for alarm in raised}
+    return [alarm for alarm in later if alarm.finding.new not in undone]
 
 
 def markup_note() -> Finding:

@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-from os.path import commonprefix
 
 from sitewarden.detect.addresses import shown
 from sitewarden.detect.model import MAX_FINDING_TEXT, Finding
+from sitewarden.detect.sequences import shared_start
 from sitewarden.severity import Severity
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -16,7 +16,7 @@ def finding(
 ) -> Finding:
     start = 0
     if old and new and max(len(old), len(new)) > MAX_FINDING_TEXT:
-        start = max(0, len(commonprefix([old, new])) - MAX_FINDING_TEXT // 10)
+        start = max(0, shared_start(old, new) - MAX_FINDING_TEXT // 10)
     name = None if identity is None else fingerprint(repr(identity))
     return Finding(kind, severity, region, _window(old, start), _window(new, start), _window(reason, 0) or "", name)
 

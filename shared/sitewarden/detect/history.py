@@ -34,7 +34,7 @@ class History:
     def __init__(self, memory: Memory, comparison: Comparison, now: datetime | None) -> None:
         self.real: list[Difference] = []
         self.notes: list[Finding] = []
-        self._memory, self._comparison, self._now = memory, comparison, now
+        self._memory, self._comparison, self._now = memory, comparison, now.isoformat() if now else None
         self._open: list[tuple[Difference, Slot | None]] = []
         self._resting: list[tuple[Slot, int | None]] = []
         idle = list(memory.slots)
@@ -61,10 +61,12 @@ class History:
         return bool(self._open) or any(_is_owed(slot) for slot, _ in self._resting)
 
     def conclude(self, look: Look | None) -> None:
+        if look:
+            look.recall({slot.value for slot in self._memory.slots if slot.disagreements} | self._unsteady_before())
         for difference, slot in self._open:
             self._decide(difference, slot, look)
         for slot, at in self._resting:
-            if look and (at in look.instead if slot.value else not look.brought.isdisjoint(slot.seen)):
+            if look and (look.is_unsteady(at) if at is not None else not look.brought.isdisjoint(slot.seen)):
                 self._disagree(slot, at, look)
             else:
                 self._rest(slot, at)
@@ -73,6 +75,9 @@ class History:
             block = self._comparison.new[at]
             if look and value_of(block) not in followed and (fresh := self._new_slot(block, at)):
                 self._disagree(fresh, at, look)
+
+    def _unsteady_before(self) -> set[str]:
+        return {value_of(each.change.new) for each, slot in self._open if slot and slot.disagreements}
 
     def _decide(self, difference: Difference, slot: Slot | None, look: Look | None) -> None:
         (old, new), edit = difference.change, difference.edit
@@ -111,7 +116,7 @@ class History:
         # A figure or a short status that comes back, such as a price or "In stock", is the point of its page.
         is_prose = new and (new.links or len(new.text) >= 20) and (new.tag == "img" or not re.search(r"\d", new.text))
         if is_prose and slot.returns >= RETURNS_TO_LEARN + (len(slot.seen) < 3):
-            slot.state, slot.learned_at = "rotating", self._now and self._now.isoformat()
+            slot.state, slot.learned_at = "rotating", self._now
             return True
         return False
 
@@ -147,7 +152,7 @@ class History:
         if slot.disagreements < DISAGREEMENTS_TO_LEARN:
             slot.state = "pending"
         elif slot.state != "random":
-            slot.state, slot.learned_at = "random", self._now and self._now.isoformat()
+            slot.state, slot.learned_at = "random", self._now
 
     def _new_slot(self, origin: Block | None, near: int, like: Block | None = None) -> Slot | None:
         if len(self._memory.slots) >= MAX_SLOTS or not (block := origin or like):

@@ -56,26 +56,37 @@ class Look:
         self.instead = {each.edit.old: each.change.new for each in real if each.edit.old is not None}
         """What the second fetch had in each place where it differed."""
         self.brought = {value_of(each.change.new) for each in real if each.change.new}
-        self._restless = self._restless_lists()
+        self._restless = self._restless_lists(set(self.instead))
 
-    def _restless_lists(self) -> set[int]:
+    def recall(self, values: set[str]) -> None:
+        """Count in the blocks on whose places fetches disagreed at earlier checks."""
+        if self.instead and values:
+            known = {at for at, block in enumerate(self.blocks) if value_of(block) in values}
+            self._restless = self._restless_lists(known | set(self.instead)) & {
+                list_of(self.blocks[at]) for at in self.instead
+            }
+
+    def _restless_lists(self, unsteady: set[int]) -> set[int]:
         """Lists drawn from a pool. An item that is in both fetches is there by chance."""
-        if len(self.instead) < 2:
+        if len(unsteady) < 2:
             return set()
         lists = [list_of(block) for block in self.blocks]
-        sizes, moved = Counter(lists), Counter(lists[at] for at in self.instead)
+        sizes, moved = Counter(lists), Counter(lists[at] for at in unsteady)
         return {
             each
             for each, count in moved.items()
             if each and count >= 2 and 2 * count >= sizes[each] and sizes[each] <= MAX_RESTLESS_LIST
         }
 
+    def is_unsteady(self, at: int) -> bool:
+        return at in self.instead or self.is_in_restless_list(at)
+
     def is_in_restless_list(self, at: int) -> bool:
         return 0 <= at < len(self.blocks) and list_of(self.blocks[at]) in self._restless
 
     def is_beside_its_like(self, gone: Block, near: int) -> bool:
         """Whether a block that is gone stood among volatile blocks of its own kind, whose number may vary."""
-        places = [at for at in (near - 1, near) if at in self.instead or self.is_in_restless_list(at)]
+        places = [at for at in (near - 1, near) if self.is_unsteady(at)]
         if not gone.element or not list_of(gone):
             return False
         return any((other := self.blocks[at].element) and kind_of(other) == kind_of(gone.element) for at in places)

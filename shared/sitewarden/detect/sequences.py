@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 MAX_EXACT_CELLS = 25_000_000
 """Two sequences whose lengths multiply to more are first cut at the items that occur once in each."""
@@ -31,6 +31,14 @@ def gaps(old: Sequence[Hashable], new: Sequence[Hashable], within: Gap | None = 
         elif gap.old or gap.new:
             found.append(gap)
     return found
+
+
+def shared_start(one: str, other: str) -> int:
+    return Prefix.similarity(one, other)
+
+
+def shared_end(one: str, other: str) -> int:
+    return Postfix.similarity(one, other)
 
 
 def trim(old: Sequence[Hashable], new: Sequence[Hashable], gap: Gap) -> Gap:

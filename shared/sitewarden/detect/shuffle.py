@@ -34,8 +34,8 @@ def unshuffle(old: Sequence[Block], new: Sequence[Block], names: tuple[Sequence[
         return order
     lists: dict[int, dict[int, _Item]] = defaultdict(dict)
     for at, block in enumerate(new):
-        former = _ancestry(old[origins[at]].element) if at in origins else iter(())
-        for element in _ancestry(block.element):
+        former = ancestry(old[origins[at]].element) if at in origins else iter(())
+        for element in ancestry(block.element):
             item = lists[id(element[0])].setdefault(id(element), _Item(element))
             item.places.append(at)
             if (was := next(former, None)) and item.origin is None:
@@ -50,7 +50,7 @@ def unshuffle(old: Sequence[Block], new: Sequence[Block], names: tuple[Sequence[
     return sorted(order, key=rank.__getitem__)
 
 
-def _ancestry(element: Element | None) -> Iterator[Element]:
+def ancestry(element: Element | None) -> Iterator[Element]:
     for _ in range(MAX_ITEM_DEPTH):
         if element is None:
             return

@@ -23,7 +23,8 @@ MAX_FIRST_TROUBLE_TEXT = 500
 CHALLENGE = "a bot challenge"
 CHALLENGE_SOURCE = re.compile(
     r"https?://(?:[^/]+/(?:cdn-cgi/challenge-platform|_Incapsula_Resource|\.within\.website)|(?:[\w-]+\.)*(?:challenges"
-    r"\.cloudflare\.com|captcha-delivery\.com|awswaf\.com|px-cdn\.net|hcaptcha\.com|recaptcha\.net|google\.com/recaptcha))\b"
+    r"\.cloudflare\.com|captcha-delivery\.com|awswaf\.com|px-cdn\.net|hcaptcha\.com|recaptcha\.net"
+    r"|google\.com/recaptcha))\b"
 )
 
 
@@ -36,36 +37,47 @@ _KINDS = [
     _Kind(
         CHALLENGE,
         Cue(
-            r"just a moment|checking (?:if |that )?(?:your browser|the site connection)|attention required|access denied"
+            r"just a moment|checking (?:if |that )?(?:your browser|the site connection)|attention required"
+            r"|access denied"
             r"|(?:verif\w+|confirm|prove|sure) (?:that )?you(?: are|'re) (?:a |not a )?(?:human|robot|bot)|bot detect"
-            r"|are you (?:a )?(?:human|robot)|unusual traffic|you have been blocked|pardon our interruption|press & hold"
+            r"|are you (?:a )?(?:human|robot)|unusual traffic|you have been blocked|pardon our interruption"
+            r"|press & hold"
             r"|ddos.?(?:protection|guard)|enable javascript and cookies|request (?:unsuccessful|blocked|rejected)"
-            r"|url was rejected|human verification|security check|complete the captcha|too many requests|rate.?limit",
-            r"zugriff verweigert|dass sie ein mensch|accès refusé|vous êtes (?:un )?humain|acceso denegado|no eres un robot",
+            r"|url was rejected|human verification|security check|complete the captcha|too many requests"
+            r"|rate.?limit(?:ed| exceeded)",
+            r"zugriff verweigert|dass sie ein mensch|accès refusé|vous êtes (?:un )?humain|acceso denegado"
+            r"|no eres un robot",
             r"доступ запрещ|вы не робот|проверка браузера|アクセスが拒否|人机验证|安全验证",
         ),
     ),
     _Kind(
         "a maintenance page",
         Cue(
-            r"(?:under|for|undergoing|scheduled|performing(?: some)?|site|planned) maintenance|maintenance (?:mode|in progress)"
-            r"|maintenance$|(?:be (?:right )?back|back online) (?:soon|shortly)|be right back|temporarily (?:unavailable|down|offline)",
+            r"(?:under|for|undergoing|scheduled|performing(?: some)?|site|planned) maintenance"
+            r"|maintenance (?:mode|in progress)"
+            r"|^maintenance$|(?:be (?:right )?back|back online) (?:soon|shortly)|be right back"
+            r"|temporarily (?:unavailable|down|offline)",
             r"wartungsarbeiten|wartungsmodus|vorübergehend nicht|en maintenance|maintenance en cours|en mantenimiento",
-            r"em manutenção|in manutenzione|in onderhoud|przerwa techniczna|технические работы|техническое обслуживание",
+            r"em manutenção|in manutenzione|in onderhoud|przerwa techniczna|технические работы"
+            r"|техническое обслуживание",
             r"メンテナンス中|维护中|系统维护|維護中|점검 ?중",
         ),
     ),
     _Kind(
         "an error page",
         Cue(
-            r"(?:error|http|status)\W{0,3}[45]\d\d\b|[45]\d\d\W{1,3}(?:error|forbidden|not found|bad|service|internal|gateway)"
+            r"(?:error|http|status)\W{0,3}[45]\d\d\b"
+            r"|[45]\d\d\W{1,3}(?:error|forbidden|not found|bad|service|internal|gateway)"
             r"|(?:page|file) (?:was |could )?not (?:be )?found|not found$|server error|service (?:is )?unavailable"
             r"|bad gateway|gateway time.?out|something went wrong|error (?:has )?occurred|(?:fatal|critical|database"
-            r"|application|unexpected|runtime|parse|internal) error|error establishing|(?:could not|unable to|can't|cannot) connect"
+            r"|application|unexpected|runtime|parse|internal) error|error establishing|(?:could not|unable to|can't"
+            r"|cannot) connect"
             r"|too many connections|traceback \(most|sqlstate|whitelabel error|uncaught exception|no healthy upstream"
             r"|upstream connect error|^(?:error|oops|forbidden)\W*$|^\$\.(?:errors?|fault)\b",
-            r"seite nicht gefunden|fehler (?:ist )?aufgetreten|serverfehler|datenbankfehler|page (?:introuvable|non trouvée)",
-            r"erreur (?:est survenue|interne|serveur)|página no encontrada|error interno|página não encontrada|erro interno",
+            r"seite nicht gefunden|fehler (?:ist )?aufgetreten|serverfehler|datenbankfehler"
+            r"|page (?:introuvable|non trouvée)",
+            r"erreur (?:est survenue|interne|serveur)|página no encontrada|error interno|página não encontrada"
+            r"|erro interno",
             r"pagina non trovata|pagina niet gevonden|страница не найдена|ошибка сервера|произошла ошибка",
             r"ページが見つかりません|エラーが発生|页面不存在|服务器错误|오류가 발생",
         ),
@@ -76,9 +88,11 @@ _KINDS = [
 class Trouble(NamedTuple):
     kind: str
     said: str
+    """The block that gave it away."""
+    text: str = ""
 
     def __str__(self) -> str:
-        return f"the reply is {self.kind}" + (f": “{excerpt(self.said, 200)}”" if self.said else "")
+        return f"the reply is {self.kind}" + (f": “{excerpt(self.text, 300)}”" if self.text else "")
 
 
 def _main(document: Document) -> list[Block]:
@@ -97,7 +111,7 @@ def _signs(document: Document) -> Trouble | None:
     for kind in _KINDS:
         for block in [b for b in document.blocks[:40] if b.tag == "h1"] + blocks[:8]:
             if kind.cue(fold(block.text[:400])) and not block.text.endswith((": null", ": false", ": []", ": 0")):
-                return Trouble(kind.name, block.text)
+                return Trouble(kind.name, block.text, " ".join(dict.fromkeys(each.text for each in blocks)))
     if any(fact.kind in ("script", "frame") and CHALLENGE_SOURCE.match(fact.value) for fact in document.facts):
         return (
             Trouble(CHALLENGE, "")
@@ -118,6 +132,8 @@ def trouble_in(document: Document, baseline: Document | None) -> Trouble | None:
         "\n".join(b.text for b in baseline.blocks) if baseline else ""
     ):
         return None
+    if trouble.kind != CHALLENGE and baseline and _hidden_links(document) - _hidden_links(baseline):
+        return None
     if trouble.kind == "empty":
         # An application that scripts draw has no text of its own, and a list may really have run empty.
         was_empty = baseline is None or not any(b.region != "title" and not b.hidden for b in baseline.blocks)
@@ -135,10 +151,16 @@ def trouble_in(document: Document, baseline: Document | None) -> Trouble | None:
     return trouble if surviving_share(before, after) < 0.4 else None
 
 
+def _hidden_links(document: Document) -> set[str]:
+    return {link for block in document.blocks if block.hidden for link in block.links}
+
+
 def _opens_with(document: Document, trouble: Trouble) -> bool:
     """A status page may mention an outage. A page that is one says so first."""
     headings = [block.text for block in document.blocks if block.region == "title" or block.tag == "h1"]
     is_data = document.kind != "html" and len(document.blocks) > 3
+    if re.fullmatch(r"(?:scheduled |planned |site )?maintenance|security check", fold(trouble.said)):
+        return False
     return not is_data and (not trouble.said or trouble.said in (headings or [document.blocks[0].text]))
 
 

@@ -15,7 +15,8 @@ Found = Iterator[tuple[str, str, str]]
 _RUNNABLE = re.compile(r"|module|importmap|.*(?:java|ecma|j|live)script.*")
 _METADATA = frozenset({"description", "keywords", "author", "og:title", "og:description", "og:image"})
 _CARD_FIELDS = {
-    "card number": r"cc.?num|card.?(?:num|no\b)|credit.?card|\bpan\b|kartennummer|num[eé]ro.?(?:de.?)?(?:carte|tarjeta)",
+    "card number": r"cc.?num|card.?(?:num|no\b)|credit.?card|\bpan\b|kartennummer"
+    r"|num[eé]ro.?(?:de.?)?(?:carte|tarjeta)",
     "card security code": r"cc.?csc|cvv|cvc|card.?(?:code|verif)|security.?code",
     "card expiry": r"cc.?exp|card.?exp|exp\w*.?(?:month|year)",
 }

@@ -17,6 +17,7 @@ _MARKS = {
     "countdown": r"countdown|timer|time ?(?:left|remaining)",
     "counter": r"(?:view|visit|visitor|hit|comment|like|share|read|follower|reaction|online)s? ?(?:count(?:er)?|num)"
     r"|(?:page ?)?views|visitors|hits|likes|(?:users|who s|whos) online",
+    "icon": r"(?:fa|bi|icon|glyphicon|mdi|ti) (?:eye|comments?|chat|heart|thumbs? up)",
     "weather": r"weather|wetter|meteo|pogoda",
     "market": r"ticker|markets? (?:data|bar|strip|watch|widget)|stock (?:quotes?|widget)|live (?:quotes?|rates?)",
     "rotating": r"random|rotat(?:or|ing|ion)|qotd|(?:quote|tip|word|fact|joke|picture|photo) of the day|fortune",

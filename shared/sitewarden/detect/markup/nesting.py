@@ -12,17 +12,23 @@ MAX_DEPTH = 2000
 MAX_TAGS = 3_000_000
 MAX_ATTRIBUTES = 2000
 
-_ALWAYS_QUICK = 8000
+_ALWAYS_QUICK = 4000
 _MAX_WORK = 200_000_000
-_CHUNK = 1 << 18
-_TAG = re.compile(r"<(/?[a-zA-Z][^\s/>]*+|!--.*?(?:-->|\Z))", re.DOTALL)
-_NEVER_NEST = frozenset(
-    {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
-    | {"a", "p", "li", "dd", "dt", "td", "th", "tr", "option", "tbody", "thead", "form", "button", "body", "html"}
-    | {"path", "circle", "rect", "line", "polygon", "polyline", "ellipse", "use", "stop"}
+_CHUNK = 1 << 17
+_TAG = re.compile(r"<(/?[a-z][^\s/>]*+)")
+_NOT_NESTED = re.compile(
+    r"<(?:!--(?:[^-]++|-(?!->))*+|script\b(?:[^<]++|<(?!/script))*+|(?P<drawing>svg\b)(?:[^<]++|<(?!/svg|div|p>))*+)",
+    re.IGNORECASE,
 )
-_CLOSE_ALL_WITHIN = frozenset({"table", "div", "ul", "ol", "dl", "select", "svg", "section", "article", "script"})
-_CELL_BOUNDS = frozenset({"td", "/td", "tr", "/tr", "th", "/th"})
+_SELF_CLOSED = re.compile(r"<[a-zA-Z][^<>]*+(?<=/)>")
+_VOID = frozenset(
+    {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
+)
+_ENDS_ITS_LIKE = frozenset({"a", "p", "li", "dd", "dt", "td", "th", "tr", "option", "button", "form", "body", "html"})
+_CONTAINERS = frozenset({"table", "div", "ul", "ol", "dl", "select", "svg", "section", "article", "object"})
+_REOPENED = frozenset({"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"})
+"""Left open, these are opened again in each later paragraph, and only the end of a cell stops that."""
+_CELLS = frozenset({"td", "th", "tr", "table"})
 _CROWDED_TAG = re.compile(
     rf"""<[a-zA-Z][^\s/>]*+(?:[\s/]*+[^\s/>=<]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){{{MAX_ATTRIBUTES}}}"""
 )
@@ -53,39 +59,45 @@ def _has_crowded_tag(html: str) -> bool:
 
 
 def _check_depth(html: str) -> None:
-    opened: list[str] = []
+    markup = _NOT_NESTED.sub(_without_leaves, html)
+    opened = ["#document"]
     work = start = 0
-    while start < len(html):
-        end = html.find("<", start + _CHUNK)
-        end = len(html) if end < 0 else end
-        names = _TAG.findall(html[start:end].lower())
+    while start < len(markup):
+        end = markup.find("<", start + _CHUNK)
+        end = len(markup) if end < 0 else end
+        names = _TAG.findall(markup[start:end].lower())
         deepest = _follow(names, opened)
         work += deepest * len(names)
-        if deepest > 2 * MAX_DEPTH or work > _MAX_WORK:
+        if deepest > 3 * MAX_DEPTH or work > _MAX_WORK:
             raise too_deep()
         start = end
+
+
+def _without_leaves(found: re.Match[str]) -> str:
+    """Comments and scripts hold no elements, and in a drawing `<g/>` is closed."""
+    return _SELF_CLOSED.sub("", found[0]) if found["drawing"] else ""
 
 
 def _follow(names: list[str], opened: list[str]) -> int:
     deepest = len(opened)
     for name in names:
-        if name in _CELL_BOUNDS:
-            if opened and opened[-1] != "table" and "table" in opened[-8:]:
-                _close_within("table", opened)
-        elif name[0] == "/":
-            name = name[1:]
-            if opened and opened[-1] == name:
+        if name[0] == "/":
+            if opened[-1] == (name := name[1:]):
                 opened.pop()
-            elif name in _CLOSE_ALL_WITHIN and name in opened[-64:]:
-                _close_within(name, opened)
-                opened.pop()
-        elif name not in _NEVER_NEST and name[0] != "!":
+            elif name in _CONTAINERS or name in _ENDS_ITS_LIKE:
+                _close(name, opened, past_containers=name != "p")
+        elif name not in _VOID:
+            if name in _ENDS_ITS_LIKE and opened[-1] not in _CONTAINERS and name in opened[-8:]:
+                _close(name, opened, past_containers=False)
             opened.append(name)
             if len(opened) > deepest:
                 deepest = len(opened)
     return deepest
 
 
-def _close_within(name: str, opened: list[str]) -> None:
-    while opened[-1] != name:
-        opened.pop()
+def _close(name: str, opened: list[str], *, past_containers: bool) -> None:
+    if name not in (last := opened[-32:]):
+        return
+    at = len(opened) - 1 - last[::-1].index(name)
+    if past_containers or _CONTAINERS.isdisjoint(opened[at:]):
+        opened[at:] = [] if name in _CELLS else [each for each in opened[at:] if each in _REOPENED]

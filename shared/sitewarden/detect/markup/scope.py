@@ -33,7 +33,8 @@ _REGION_OF_ROLE = {
 _HIDING = re.compile(
     r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|text-indent|margin-left)\s*:\s*-\d{4}"
     r"|(?:left|top|text-indent)\s*:\s*-9\d\d|(?:opacity|font-size)\s*:\s*0(?:px|pt|em)?\s*(?:!|;|$))"
-    r"|^(?=.*overflow\s*:\s*(?:hidden|auto))(?!.*padding)(?:.*;)?\s*(?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:;|$)",
+    r"|^(?=.*overflow\s*:\s*(?:hidden|auto))(?!.*padding)(?:.*;)?\s*(?:max-)?(?:height"
+    r"|width)\s*:\s*[01](?:px)?\s*(?:;|$)",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -34,7 +34,7 @@ _BLOCK_TAGS = frozenset(
 )
 _UNREAD_TAGS = frozenset({"script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist", "desc"})
 _FACT_REGIONS = {"script": "script", "inline": "script", "form": "form", "field": "form", "payee": "form"}
-_new_block: Callable[[type[Block], tuple[object, ...]], Block] = tuple.__new__  # type: ignore[assignment]
+_new_block: Callable[[type[Block], tuple[object, ...]], Block] = tuple.__new__
 
 Leave = Callable[[], None]
 
@@ -162,7 +162,8 @@ class Walk:
         start, blocks, context = len(self._parts), len(self.blocks), self._scope.context
 
         def restore() -> None:
-            if context != outer.context and len(self._parts) > (at := start if len(self.blocks) == blocks else 0):
+            at = start if len(self.blocks) == blocks else 0
+            if context != outer.context and (len(self._parts) > at or "icon" in context):
                 self._marked.append((context, tidy("".join(self._parts[at:])).strip("| ")))
             self._scope = outer
 

@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import replace
-from os.path import commonprefix
 from typing import NamedTuple
 
-from sitewarden.detect.noise import assets, calendar, clock, counters, request, widgets
+from sitewarden.detect.noise import assets, calendar, clock, counters, request, seasons, widgets
 from sitewarden.detect.noise.pair import Extent, Pair, Recogniser
+from sitewarden.detect.sequences import shared_end, shared_start
 
 MAX_RECOGNISED_TEXT = 20_000
 """Where the differing stretch of a block is longer, it counts as real without being searched for noise."""
@@ -24,10 +24,13 @@ WIDGETS = [
 
 VALUES = [
     Recogniser("An asset was renamed to get past caches.", assets.asset_names),
-    Recogniser("The copyright year moved on.", clock.copyright_year),
+    Recogniser("The copyright year moved on.", seasons.copyright_year),
+    Recogniser("The greeting follows the time of day.", seasons.greeting),
     Recogniser("It is the time that the server took.", request.render_times),
     Recogniser("It identifies the request or the server.", request.request_ids),
     Recogniser("A date, time or age follows the clock.", clock.passing_time),
+    Recogniser("The number of the week moved on.", seasons.week_number),
+    Recogniser("It is a countdown.", seasons.countdown_boxes),
     Recogniser("It is a counter of visits or reactions.", counters.counters),
     Recogniser("It is a live market value.", counters.market_values),
 ]
@@ -48,6 +51,8 @@ class Judgement(NamedTuple):
 
 def judge(pair: Pair) -> Judgement:
     pair = _narrowed(pair)
+    if pair.before and pair.after and (pair.before.tag == "tr") != (pair.after.tag == "tr"):
+        pair = replace(pair, old=pair.old.replace(" | ", " "), new=pair.new.replace(" | ", " "))
     if max(len(pair.old), len(pair.new)) > MAX_RECOGNISED_TEXT:
         return Judgement(pair.old == pair.new, "", pair.old, pair.new)
     reasons = []
@@ -69,9 +74,9 @@ def _narrowed(pair: Pair) -> Pair:
     """Long texts less most of what they share at each end."""
     if min(len(pair.old), len(pair.new)) < 10 * _MARGIN:
         return pair
-    head = max(0, len(commonprefix([pair.old, pair.new])) - _MARGIN)
+    head = max(0, shared_start(pair.old, pair.new) - _MARGIN)
     old, new = pair.old[head:], pair.new[head:]
-    tail = max(0, len(commonprefix([old[::-1], new[::-1]])) - _MARGIN)
+    tail = max(0, shared_end(old, new) - _MARGIN)
     return replace(pair, old=old[: len(old) - tail], new=new[: len(new) - tail])
 
 

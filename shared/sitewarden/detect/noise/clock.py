@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 
 from sitewarden.detect.noise import cues, passage
 from sitewarden.detect.noise.mentions import CONNECTOR, find_mentions
 from sitewarden.detect.noise.moments import DAY, Age, Mention, Stamp
-from sitewarden.detect.noise.pair import NOWHERE, Excuse, Extent, Pair, differing
+from sitewarden.detect.noise.pair import NOWHERE, Excuse, Extent, Pair
 from sitewarden.detect.sequences import gaps
 
 MAX_MENTIONS = 200
@@ -17,9 +16,6 @@ MAX_MENTIONS = 200
 _LEAD_IN = re.compile(rf"\b(?:{CONNECTOR}) $", re.IGNORECASE)
 _RANGE = re.compile(r"\s?(?:[-–—~〜～]|to|bis|à|a|tot|до)\s?\d", re.IGNORECASE)
 _RANGE_END = re.compile(r"(?:\d|[ap]m|uhr|h)\s?(?:[-–—~〜～]|to|bis|tot|до)\s?$", re.IGNORECASE)
-_COPYRIGHT = re.compile(
-    r"(?:(?<=©)|(?<=\(c\))|(?<=copyright))(\D{0,40}?(?:\d{4}\s?[-–—,]\s?)?)(\d{4})\b|\b(\d{4})(?= ?©)", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,8 @@ def _follows_clock(change: _Change, old: Stamp, new: Stamp) -> bool:
     pair, times = change.pair, change.pair.setting.times
     if not times or old.from_today or new.from_today:
         return False
-    if new.has_seconds and new.times[0] % 60 and times[0] != times[1] and passage.keeps_pace(old, new, times, 5):
+    is_sharp = new.has_seconds and new.times[0] % 60 and times[0] != times[1]
+    if is_sharp and passage.keeps_pace(old, new, times, 5) and passage.is_within_a_year(new, times[1]):
         return True
     if change.is_scheduled or bool(old.times) != bool(new.times):
         return False
@@ -76,6 +73,8 @@ def _follows_clock(change: _Change, old: Stamp, new: Stamp) -> bool:
         lags = new.times and (is_told or (new.days and not (old.is_round and new.is_round)))
         is_cached = lags and (new.days or new.has_seconds or not new.is_round)
         return bool(is_cached) and passage.follows_clock(old, new, times, passage.CACHED) and _advanced(old, new, times)
+    if not is_told and re.fullmatch(r"\d\d?/\d\d?", pair.new[change.after.start : change.after.end]):
+        return False  # As likely a score or a fraction.
     if is_told or change.is_marked("calendar") or (new.times and (new.days or new.has_seconds or not new.is_round)):
         return True
     # A round time or a weekday agrees with the clock of some zone too often to prove anything.
@@ -151,11 +150,12 @@ def _has_aged(change: _Change) -> bool:
         return grew <= 0 and change.is_marked("countdown") if direction > 0 else grew >= 0 and direction < 0
     if direction < 0 and len(ages) == 2 and ages[0].direction and max(age.nominal for age in ages) <= passage.HOUR:
         return True  # A page that is refreshed all the time is always some minutes old.
-    if len(ages) == 2 and (ages[1].nominal - ages[0].nominal) * (direction or -1) > ages[1].nominal / 10:
+    is_plain = len(ages) == 2 and all(len(age.lengths) == 1 for age in ages)
+    if is_plain and (ages[1].nominal - ages[0].nominal) * (direction or -1) > ages[1].nominal / 10:
         return False
     if direction:
         return passage.is_same_moment(old, new, times, direction, 600 if direction < 0 else 60)
-    # Rounding lets "2 days" become "3 days" at any moment, so without a sign of an age the time must really have passed.
+    # Rounding lets "2 days" become "3 days" at any moment, so with no sign of an age that time must have passed.
     passed = times[1] - times[0] >= (ages[-1].nominal - ages[0].nominal) / 2
     ticks = len(ages) == 2 and ages[1].lengths[0][1] - ages[1].lengths[0][0] < ages[1].nominal / 8
     if change.stands_alone and passed and passage.is_same_moment(old, new, times, -1, 0):
@@ -195,15 +195,3 @@ def passing_time(pair: Pair) -> Iterator[Excuse]:
                 yield Excuse(_extent(pair.old, mention), _extent(pair.new, match))
             elif not come and isinstance(mention.moment, Age) and mention.moment.direction < 0:
                 yield Excuse(_extent(pair.old, mention), NOWHERE)
-
-
-def copyright_year(pair: Pair) -> Iterator[Excuse]:
-    times = pair.setting.times
-    for old, new in differing(_COPYRIGHT, pair):
-        was, now = int(old[2] or old[3]), int(new[2] or new[3])
-        is_current = now == was + 1 or (times and now == datetime.fromtimestamp(times[1] + DAY, UTC).year)
-        # `© 2026` may become `© 2026–2027`.
-        if now > was and is_current and (new[1] or "").startswith(old[1] or ""):
-            rest = (new[1] or "")[len(old[1] or "") :]
-            if not re.search(r"[^\W\d]", rest):
-                yield Excuse(old.span(), new.span())

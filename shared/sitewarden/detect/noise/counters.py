@@ -8,12 +8,15 @@ from sitewarden.detect.noise.lexicon import fold
 from sitewarden.detect.noise.pair import NOWHERE, Excuse, Pair, differing, whole
 
 _COUNT = re.compile(
-    r"(?<![\d.,:/$€£¥+-])(?<![$€£] )\d++(?:[.,' ]\d{3}(?!\d))*+(?:[.,]\d(?= ?[km万]))?+(?: ?[km]\b|万)?(?![.,:/-]?\d| ?[%$€£])",
+    r"(?<![\d.,:/$€£¥+-])(?<![$€£] )\d++(?:[.,' ]\d{3}(?!\d))*+(?:[.,]\d(?= ?[km万]))?+(?: ?[km]\b"
+    r"|万)?(?![.,:/-]?\d| ?[%$€£])",
     re.IGNORECASE,
 )
 _SENTENCE_OF_A_COUNTER = re.compile(
-    r"you are (?:our |the )?(?:visitor|\S+ visitor)|(?:viewed|visited|accessed|read) \S+ times|(?:are|is) (?:viewing|watching"
-    r"|looking at)|(?:users?|members?|guests?|visitors?|people) (?:are |currently )*online|sie sind (?:der )?(?:\S+ )?besucher"
+    r"you are (?:our |the )?(?:visitor|\S+ visitor)|(?:viewed|visited|accessed|read) \S+ times"
+    r"|(?:are|is) (?:viewing|watching"
+    r"|looking at)|(?:users?|members?|guests?|visitors?|people) (?:are "
+    r"|currently )*online|sie sind (?:der )?(?:\S+ )?besucher"
     r"|mal (?:auf|ab)gerufen|(?:besucher|gäste|benutzer) online|consultée? \S+ fois|vous êtes le|人目の|位访"
 )
 _NO_COMMENTS = re.compile(
@@ -30,6 +33,8 @@ def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
         return False
     if pair.is_marked("counter", found[0]) and len(clause) < 40:
         return True
+    if not _WORD.search(clause) and len(text) < 30 and any("icon" in context for context, _ in pair.block.marked):
+        return True
     if _SENTENCE_OF_A_COUNTER.search(fold(text[max(0, found.start() - 60) : found.end() + 60])):
         return cues.COUNTER(beside) or len(clause) < 70
     if not pair.block.element and pair.block.key:
@@ -38,9 +43,13 @@ def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
         return cues.COUNTER(beside) and len(_WORD.findall(beside)) <= 3 and not cues.LIMIT(beside)
     # A counter is a label and a number. A sentence about visitors is content.
     before, after = fold(text[max(0, found.start() - 30) : found.start()]), fold(text[found.end() : found.end() + 30])
-    is_next = cues.COUNTER.pattern.match(after.lstrip(" 件条次回人の")) or cues.COUNTER(" ".join(before.split()[-2:]))
+    is_after_label = cues.COUNTER(" ".join(before.split(",")[-1].split()[-2:])) and (
+        not re.match(r" ?[a-z]{3}", after) or before.rstrip().endswith(":")
+    )
+    is_next = is_after_label or cues.COUNTER(" ".join(after.lstrip(" 件条次回人の").split()[:1]))
     is_sentence = len(_WORD.findall(clause)) > 2 and re.search(r"\w[.!。](?: |$)", after) is not None
-    return bool(is_next) and not is_sentence and len(_WORD.findall(clause)) <= 7
+    is_next = is_next and not re.search(r"\w online\W*$", before)
+    return is_next and not is_sentence and len(_WORD.findall(clause)) <= 7
 
 
 def counters(pair: Pair) -> Iterator[Excuse]:

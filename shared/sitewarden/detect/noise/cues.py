@@ -23,25 +23,30 @@ class Cue:
 SCHEDULED = Cue(
     r"deadline|due\b|clos(?:e|ing)|open(?:s|ing)?\b|until|till\b|expir|valid|depart|arriv|leav(?:es|ing)|starts?\b"
     r"|starting|begin|ends?\b|ending|next\b|meeting|appointment|event|deliver|ship(?:s|ping)|dispatch|pick.?up"
-    r"|collection|check.?(?:in|out)|kick.?off|doors|schedul|effective|releas|launch|postpon|exam|hearing|sunset|sunrise",
+    r"|collection|check.?(?:in|out)|kick.?off|doors|schedul|effective|releas|launch|postpon|exam|hearing"
+    r"|sunset|sunrise",
     r"\w*frist|fällig|geschlossen|schließ|öffn|geöffnet|bis\b|gültig|abfahrt|ankunft|abflug|beginn|termin|liefer",
     r"échéance|date limite|ferm|ouvert|ouvre|jusqu|départ|début|prochain|livraison|rendez",
     r"plazo|cierr|cerrad|abiert|abre\b|hasta|salida|llegada|próxim|entrega|vence|prazo|fecha[dm]|abert|até\b|partida",
     r"scadenza|chius|apert|fino a|partenza|consegna|gesloten|vertrek|uiterlijk|odjazd|zamkn|otwar",
-    r"срок|закры|откры|отправлен|прибыт|начало|доставк|締切|締め切|期限|営業|定休|休業|出発|到着|開始|終了|開催|まで|配送",
+    r"срок|закры|откры|отправлен|прибыт|начало|доставк|締切|締め切|期限|営業|定休|休業|出発|到着|開始|終了"
+    r"|開催|まで|配送",
     r"截止|营业|營業|出发|到达|开始|结束|마감|영업|출발|도착|휴무",
 )
 CLOCK = Cue(
-    r"generated|rendered|cached|served|(?:current|local|server|system|board) ?(?:date|time)|time now|time is|it is now"
+    r"generated|rendered|cached|(?:current|local|server|system|board) ?(?:date|time)|time now|time is|it is now"
     r"|it's now|today is|today's date|page (?:loaded|created|built)|printed|retrieved|accessed|all times",
     r"generiert|erzeugt|aktuelle (?:uhr)?zeit|ortszeit|serverzeit|heute ist|es ist jetzt",
-    r"générée?\b|heure (?:locale|actuelle)|nous sommes le|il est actuellement|generad|hora (?:local|actual|atual)|hoy es",
+    r"générée?\b|heure (?:locale|actuelle)|nous sommes le|il est actuellement|generad"
+    r"|hora (?:local|actual|atual)|hoy es",
     r"gerad[oa]\b|hoje é|generat[oa]\b|oggi è|ora locale|gegenereerd|vandaag is|wygenerowan|dzisiaj jest",
-    r"сгенерирован|текущее время|местное время|время сервера|現在時刻|現在の時刻|生成|当前时间|现在时间|今天是|현재 시[각간]",
+    r"сгенерирован|текущее время|местное время|время сервера|現在時刻|現在の時刻|生成|当前时间|现在时间|今天是"
+    r"|현재 시[각간]",
 )
 PRESENT = Cue(
     r"now\b|today|time\b|date\b|timestamp|as of|as at|happy|good (?:morning|afternoon|evening)|checked|refreshed",
-    r"jetzt|heute|stand\b|uhrzeit|aujourd|il est|hoy\b|ahora|hoje|oggi|vandaag|dziś|сегодня|сейчас|今日|本日|現在|今天|오늘",
+    r"jetzt|heute|stand\b|uhrzeit|aujourd|il est|hoy\b|ahora|hoje|oggi|vandaag|dziś|сегодня|сейчас|今日|本日"
+    r"|現在|今天|오늘",
 )
 UPDATED = Cue(
     r"updated?|modified|edited|last (?:change|build|built|sync|run|check|seen|visit|activ)|lastbuild|built",
@@ -53,16 +58,17 @@ AGE = Cue(
     r"alter\b|seit\b|laufzeit|depuis|desde|возраст|経過|稼働",
 )
 DURATION = Cue(
-    r"duration|takes?\b|lasts?\b|within|wait|delay|deliver|ship|dispatch|arriv|ready|period|notice|trial|warrant"
+    r"duration|takes?\b|lasts\b|within|wait|delay|deliver|ship|dispatch|arriv|ready|period|notice|trial|warrant"
     r"|guarantee|valid|refund|return|retain|retention|kept|stored|every|lead time|length|term\b|journey|travel|respon"
     r"|repl(?:y|ies)|cook|prep|read\b|limit|max|min(?:imum)\b|stay",
-    r"\w*dauer|innerhalb|liefer|versand|wartezeit|\w*frist|garantie|durée|délai|livr|expédi|duraci|entrega|plazo|durata",
+    r"\w*dauer|innerhalb|liefer|versand|wartezeit|\w*frist|garantie|durée|délai|livr|expédi|duraci|entrega"
+    r"|plazo|durata",
     r"consegna|duração|prazo|lever|доставк|срок|в течение|所要|以内|配送|お届け|发货|送达|배송",
 )
 COUNTER = Cue(
     r"(?:page ?)?views?\b|viewed|viewing|visit(?:s|ors?)\b|visited|hits?\b|comments?\b|likes?\b|replies|reply\b|reads\b"
     r"|followers?\b|reactions?\b|(?:users?|members?|guests?|people|readers?) (?:are |currently )*(?:online|watching)"
-    r"|online(?: now)?\b|accessed|upvotes?\b|retweets?\b|watching",
+    r"|^ ?online(?: now)?\b|accessed|upvotes?\b|retweets?\b|watching",
     r"aufrufe?\b|aufgerufen|abgerufen|besuche(?:r|rn)?\b|besucherzähler|zugriffe|kommentare?\b|antworten|gelesen",
     r"vues?\b|visit(?:es|eurs?|as|antes?|atori|e)\b|commentaires?\b|consultée?\b|en ligne|vistas|comentarios?\b",
     r"visualiza(?:ciones|ções)|comentários?\b|visualizzazioni|comment[io]\b|bezoekers?\b|weergaven|reacties?\b|bekeken",
@@ -70,7 +76,8 @@ COUNTER = Cue(
     r"閲覧|アクセス|訪問者|コメント|回視聴|いいね|浏览|瀏覽|阅读|访问|评论|点击|在线|조회|방문자|댓글",
 )
 LIMIT = Cue(
-    r"max|min(?:imum)?\b|limit|up to|per\b|only|left|stock|availab|price|cost|fee|capacity|includ|allow|plan\b|from\b"
+    r"max|at (?:most|least)|min(?:imum)?\b|limit|up to|per\b|only|left|stock|availab|price|cost|fee|capacity"
+    r"|includ|allow|plan\b|from\b"
     r"|call\b|tel\b|phone|order|shop|buy|book|save|bis zu|höchstens|jusqu|hasta|最大|最多",
 )
 TIMING = Cue(
@@ -80,7 +87,8 @@ TIMING = Cue(
     r"resultados|risultati|gegenereerd|wygenerow|генер|запрос|выполнен|処理時間|生成|実行時間|耗时|用时|执行时间|查询",
 )
 REQUEST = Cue(
-    r"request|req ?id|ray ?id|trace|correlation|session|token|nonce|csrf|xsrf|etag|visitor ?id|span ?id|debug|incident id"
+    r"request|req ?id|ray ?id|trace|correlation|session|token|nonce|csrf|xsrf|etag|visitor ?id|span ?id|debug"
+    r"|incident id"
     r"|support id|page ?id|render ?id|build\b|deploy|instance|anfrage|sitzung|requête|solicitud|запрос|リクエスト|请求",
 )
 MARKET = Cue(

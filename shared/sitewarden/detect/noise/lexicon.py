@@ -1,10 +1,10 @@
 """Which words name a month, a day or a length of time? They come from the Unicode CLDR, through Babel."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import takewhile
+from itertools import product
 from typing import Any, NamedTuple
 
 from sitewarden.detect.words import COMBINING, UNSPACED
@@ -48,19 +48,21 @@ _INFORMAL: dict[tuple[str, float], str] = {
     "moins d',etwa,ungefähr,fast,über,mehr als,weniger als,cerca de,alrededor de,más de,menos de,casi,circa,quasi,"
     "mais de,ongeveer,około,около,почти,более,больше,меньше,менее,約,约,大约,약,~",
     ("past", 0): "ago,old,her,geleden,atrás,há,назад,以前,前",
-    ("future", 0): "left,remaining,to go,from now,noch,verbleibend,restant,restants,restantes,reste,quedan,faltan,"
+    ("future", 0): "left,remaining,to go,from now,until,bis zum,"
+    "noch,verbleibend,restant,restants,restantes,reste,quedan,faltan,"
     "осталось,残り,あと,还剩,剩余",
     (
         "age",
         0,
-    ): "just now,right now,moments ago,a moment ago,gerade eben,soeben,à l'instant,ahora mismo,hace un momento,"
-    "justo ahora,proprio ora,poco fa,agora mesmo,zojuist,przed chwilą,только что,たった今,刚刚,剛剛,방금,방금 전,az önce",
+    ): "just now,right now,moments ago,a moment ago,gerade eben,soeben,à l'instant,ahora mismo,"
+    "hace un momento,justo ahora,proprio ora,poco fa,agora mesmo,zojuist,przed chwilą,"
+    "только что,たった今,刚刚,剛剛,방금,방금 전,az önce",
     ("age", 1800): "полчаса назад",
     ("unit", 1): "secs,sek",
     ("unit", 60): "mins,mn,分,分钟,分鐘",
     ("unit", 3600): "hrs,std",
     ("unit", 604800): "wks",
-    ("unit", 2629800): "mos,ヶ月,ヵ月,カ月,ケ月,箇月",
+    ("unit", 2629800): "mos,月,ヶ月,ヵ月,カ月,ケ月,箇月",
     ("unit", 31557600): "yrs",
     ("month", 9): "sept",
     ("weekday_short", 1): "tues",
@@ -84,20 +86,29 @@ def fold(text: str) -> str:
 
 
 def lexicon_for(text: str, language: str) -> Lexicon:
-    locales = ["en", re.split("[-_]", language.lower())[0]]
-    locales += [locale for letters, some in _LOCALES_BY_LETTERS if letters.search(text) for locale in some]
-    return _lexicon(frozenset(locale for locale in locales if re.fullmatch("[a-z]{2,3}(?:_Hant)?", locale)))
+    declared = re.split("[-_]", language.lower())[0]
+    others = frozenset(locale for letters, some in _LOCALES_BY_LETTERS if letters.search(text) for locale in some)
+    return _lexicon(declared if re.fullmatch("[a-z]{2,3}", declared) else "en", others)
 
 
 @lru_cache(maxsize=64)
-def _lexicon(locales: frozenset[str]) -> Lexicon:
+def _lexicon(declared: str, others: frozenset[str]) -> Lexicon:
     senses: dict[Phrase, Senses] = defaultdict(lambda: defaultdict(set))
     entries = [(_phrase(word), *sense) for sense, words in _INFORMAL.items() for word in words.split(",")]
-    for phrase, sense, value in [*entries, *(entry for locale in locales for entry in _entries(locale))]:
-        if phrase and not any(token.isdigit() for token in phrase):
+    entries += _entries(declared)
+    # A letter is a different unit in each language, so the page's own decides, and then English.
+    own = {phrase for phrase, sense, _ in entries if sense == "unit"}
+    entries += [entry for entry in _entries("en") if not (_is_letter(entry[0]) and entry[0] in own)]
+    entries += [entry for locale in others for entry in _entries(locale) if not _is_letter(entry[0])]
+    for phrase, sense, value in entries:
+        if phrase and (sense == "age" or not any(token.isdigit() for token in phrase)):
             senses[phrase][sense].add(value)
     longest = {phrase[0]: len(phrase) for phrase in sorted(senses, key=len)}
     return Lexicon({phrase: dict(each) for phrase, each in senses.items()}, longest)
+
+
+def _is_letter(phrase: Phrase) -> bool:
+    return len(phrase) == 1 and len(phrase[0]) == 1 and phrase[0].isascii()
 
 
 def _phrase(text: str) -> Phrase:
@@ -114,6 +125,8 @@ def _entries(name: str) -> list[tuple[Phrase, str, float]]:
     # Babel formats relative times but has no public way to list their patterns.
     fields, units = locale._data["date_fields"], locale._data["unit_patterns"]
     entries = [*_names(locale.months, "month", "month"), *_names(locale.days, "weekday", "weekday_short")]
+    if name == "he":  # "In" is a letter joined to the month.
+        entries += [((f"ב{phrase[0]}", *phrase[1:]), sense, n) for phrase, sense, n in entries if sense == "month"]
     for unit, seconds in UNITS.items():
         for patterns in units[f"duration-{unit}"].values():
             forms = (form for count, form in patterns.items() if count != "per" and "{0}" in form)
@@ -133,20 +146,21 @@ def _names(names: Mapping[str, Any], wide: str, short: str) -> Iterator[tuple[Ph
 
 
 def _relative(fields: Mapping[str, Any], direction: str) -> Iterator[tuple[Phrase, str, float]]:
-    """Take `vor {0} Tagen` and `{0} days ago` apart: what all units share is the marker, and the rest is the unit."""
-    for width in ("", "-short"):
-        forms = [
-            (seconds, count, pattern)
-            for unit, seconds in UNITS.items()
-            for count, pattern in fields[unit + width].get(direction, {}).items()
-        ]
-        counted = [(seconds, *map(_phrase, pattern.split("{0}"))) for seconds, _, pattern in forms if "{0}" in pattern]
-        tails = zip(*(after[::-1] for _, _, after in counted), strict=False)
-        marker = tuple(same[0] for same in takewhile(lambda tokens: len(set(tokens)) == 1, tails))[::-1]
-        yield marker, direction, 0
-        for seconds, before, after in counted:
-            yield (before if before not in (("-",), ("+",)) else ()), direction, 0
-            yield after[: len(after) - len(marker)], "unit", seconds
-        for seconds, count, pattern in forms:
-            if "{0}" not in pattern and direction == "past":
-                yield _phrase(pattern), "age", seconds * (2 if count == "two" else 1)
+    """Take `vor {0} Tagen` and `{0} days ago` apart: an ending that several units share is the marker."""
+    counted = []
+    for width, (unit, seconds) in product(("", "-short"), UNITS.items()):
+        for count, pattern in fields[unit + width].get(direction, {}).items():
+            before, number, after = pattern.partition("{0}")
+            if number and not before.endswith("("):
+                counted.append((seconds, _phrase(before), _phrase(after)))
+            elif direction == "past":
+                # Some languages have one word for "two days", and may repeat the figure in brackets.
+                times = 2 if count == "two" else 1
+                yield from (
+                    (_phrase(text), "age", seconds * times) for text in (before.rstrip("("), pattern.format(times))
+                )
+    endings = Counter(ending for ending, _ in {(a[at:], s) for s, _, a in counted for at in range(1, len(a))})
+    for seconds, before, after in counted:
+        cut = next((at for at in range(1, len(after)) if endings[after[at:]] >= 3), len(after))
+        yield from ((marker, direction, 0) for marker in (before, after[cut:]) if "".join(marker).strip("+-."))
+        yield _phrase(" ".join(after[:cut])), "unit", seconds

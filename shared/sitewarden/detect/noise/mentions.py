@@ -12,15 +12,15 @@ from sitewarden.detect.noise.numerals import blank, full_years, numeric_stamps
 CONNECTOR = (
     r"at|on|the|of|um|am|der|den|à|le|el|de|del|a|las|la|alle|il|às|em|om|op|kl|klo|в|о|г|года|р|เวลา|ที่|lúc|ngày"
 )
-_BETWEEN_PARTS = re.compile(rf"(?:[\s,.:()（）@·t_-]|–(?= )|\b(?:{CONNECTOR})\b|เวลา|ที่)*+")
+_BETWEEN_PARTS = re.compile(rf"(?:[\s,،.:()（）@·t_-]|–(?= )|\b(?:{CONNECTOR})\b|เวลา|ที่)*+")
 _TRAILING = re.compile(
-    r"(?:[\s,(]*+(?:(?-i:[A-Z]{1,3}[SD]T|[A-Z]{0,2}[CEMPKG]T|MES?Z|MSK|WIB|UTC|GMT)\b"
+    r"(?:[\s,(\[]*+(?:(?-i:[A-Z]{1,3}[SD]T|[A-Z]{0,2}[CEMPKG]T|MES?Z|MSK|WIB|UTC|GMT)\b"
     r"|(?:(?:calendar )?week|kalenderwoche|woche|kw|cw|semaine|semana|settimana|vecka|uke|uge|неделя)\.? ?\d\d?\b"
-    r"|第\d\d?[週周])\)?|[)）])+",
+    r"|第\d\d?[週周])[)\]]?|[)）])+",
     re.IGNORECASE,
 )
 _YEAR_AFTER_TIME = re.compile(r" (20\d\d)\b")
-_DAY_ENDINGS = frozenset({".", ",", "-", "/", "st", "nd", "rd", "th", "er", "º", "°", "of", "de", "del", "พ", "ศ"})
+_DAY_ENDINGS = frozenset({".", ",", "-", "/", "st", "nd", "rd", "th", "er", "º", "°", "of", "de", "del", "พ", "ค", "ศ"})
 _JOINS = frozenset({",", ".", ":", "、", "and", "et", "und", "y", "e", "en", "и"})
 
 
@@ -55,7 +55,10 @@ def split_phrases(text: str, lexicon: Lexicon) -> Iterator[Word]:
     at = 0
     while at < len(tokens):
         sizes = range(min(lexicon.longest.get(tokens[at], 0), len(tokens) - at), 0, -1)
-        size = next((size for size in sizes if tuple(tokens[at : at + size]) in lexicon.senses), 1)
+        known = [(size, senses) for size in sizes if (senses := lexicon.senses.get(tuple(tokens[at : at + size])))]
+        # After a number, the words for "last month" may be those for "months ago".
+        is_counted = at and tokens[at - 1].isdigit()
+        size = next((size for size, senses in known if not (is_counted and senses.keys() == {"last"})), 1)
         start, end = found[at].start(), found[at + size - 1].end()
         yield Word(start, end, text[start:end], lexicon.senses.get(tuple(tokens[at : at + size]), {}))
         at += size
@@ -118,9 +121,15 @@ def _named_day(words: list[Word], at: int) -> tuple[int, int, Stamp | Age] | Non
 def _term(words: list[Word], at: int) -> tuple[int, list[Span]] | None:
     """Where the count of the unit at `at` starts, and the lengths that the two can mean."""
     units, count = sorted(words[at].senses.get("unit", ())), words[at - 1]
-    if not units or (len(words[at].text) == 1 and words[at].text.isascii() and words[at].text not in "smhdwyj"):
+    if not units:
         return None
-    if count.number is not None and not (words[at - 2].text in (".", ",") and words[at - 2].end == count.start):
+    point, whole = words[at - 2], words[at - 3]
+    if count.number is not None and whole.number is not None and (whole.end, point.end) == (point.start, count.start):
+        if point.text not in (".", ",") or len(count.text) > 2:
+            return None
+        value, step = float(f"{whole.number}.{count.text}"), 10.0 ** -len(count.text)
+        return at - 3, [((value - step / 2) * unit * 0.99, (value + step) * unit * 1.02) for unit in units]
+    if count.number is not None:
         least = most = float(count.number)
     elif "count" in count.senses:
         least = most = min(count.senses["count"])
@@ -136,11 +145,11 @@ def _age(words: list[Word], at: int) -> tuple[int, int, Age] | None:
         return None
     term = _term(words, at)
     first, lengths = term or (at, [(unit / 2, unit * 2) for unit in sorted(words[at].senses["unit"])])
-    last = at
+    last, whole = at, Age(tuple(lengths)).nominal
     while term and (more := next(filter(None, (_further(words, last, gap) for gap in (0, 1))), None)):
         last, (least, most) = more
-        whole = lengths[0][0] + (lengths[0][1] - lengths[0][0]) / 3
-        lengths = [(whole * 0.95 + least, whole * 1.02 + most)]
+        lengths = [(whole * 0.98 + least, whole * 1.02 + most)]
+        whole += Age(((least, most),)).nominal
     last += words[last + 1].text == "." and words[last + 1].start == words[last].end
     first -= "about" in words[first - 1].senses
     for place, direction, sense in ((last + 1, -1, "past"), (first - 1, -1, "past"), (last + 1, 1, "future")):

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from sitewarden.detect.noise.moments import Day, Mention, Stamp
 
 _START = r"(?<![\d.,:/$€£¥])"
-_AM, _PM = r"a\.?\s?m\b\.?|午前|上午|凌晨|오전|ص", r"p\.?\s?m\b\.?|午後|下午|晚上|오후|م"
-_BEFORE = r"(?:(?P<early>午前|上午|凌晨|오전|午後|下午|晚上|오후)\s?)?"
+_AM, _PM = r"a\.?\s?m\b\.?|午前|上午|凌晨|오전|ص", r"p\.?\s?m\b\.?|午後|中午|下午|晚上|오후|م"
+_BEFORE = r"(?:(?P<early>午前|上午|凌晨|清晨|오전|午後|中午|下午|晚上|오후)\s?)?"
 _AFTER = rf"(?:\s?(?P<late>{_AM}|{_PM})(?![^\W\d]))?(?:\s?(?:uhr|uur|hrs?|h|น)\b)?"
 _ZONE = r"(?:z\b|\s?\(?(?:utc|gmt)(?:\s?[+-]\d\d?(?::?\d\d)?)?\)?|\s?\+\d\d:?\d\d|\s-\d{4}|(?<=:\d\d:\d\d)-\d\d:?\d\d)?"
 _ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911}
@@ -39,6 +39,8 @@ def _three_numbers(found: re.Match[str]) -> Stamp | None:
         return _dates((c, b, a), (c, a, b))
     # 4.3.26 is more often a version than a date.
     is_padded = len(found["c"]) == 2 and (found["by"] != "." or len(found["a"] + found["b"]) == 4)
+    if len(found["a"]) == 2 and ". " in found[0]:
+        return _dates((a, b, c), (c, b, a))
     return _dates((c, b, a), (c, a, b), (a, b, c)) if is_padded else None
 
 
@@ -80,14 +82,21 @@ def _epoch(found: re.Match[str]) -> Stamp | None:
 
 _FORMS: list[tuple[str, Callable[[re.Match[str]], Stamp | None]]] = [
     (
+        r"(?:(?<=20\d\d )|(?<=20\d\d, )|(?<=\d[./]\d\d )|(?<=\d[./]\d\d, ))"
+        rf"(?P<h>\d\d?)\.(?P<m>\d\d)(?:\.(?P<s>\d\d))?(?![\d.]| ?[$€£%]){_AFTER}{_ZONE}",
+        _time,
+    ),
+    (rf"(?<!\d)(?P<h>\d\d?) นาฬิกา (?P<m>\d\d) นาที(?: (?P<s>\d\d) วินาที)?{_ZONE}", _time),
+    (
         rf"{_START}(?P<a>\d{{4}}|\d\d?)(?P<by>[./-]) ?(?P<b>\d\d?)(?P=by) ?(?P<c>\d{{4}}|\d\d?)(?!\d|\.\d)",
         _three_numbers,
     ),
     (
-        r"(?<!\d)(?:(?P<era>令和|平成|民國|民国)?(?P<y>\d{1,4})\s?[年년]\s?)?(?P<m>\d\d?)\s?[月월](?:\s?(?P<d>\d\d?)\s?[日일号號])?",
+        r"(?<!\d)(?:(?P<era>令和|平成|民國"
+        r"|民国)?(?P<y>\d{1,4})\s?[年년]\s?)?(?P<m>\d\d?)\s?[月월](?![前後后])(?:\s?(?P<d>\d\d?)\s?[日일号號])?",
         _with_signs,
     ),
-    (r"(?<!\d)(?P<d>\d\d?) tháng (?P<m>\d\d?)(?:,? (?:năm )?(?P<y>\d{4}))?", _vietnamese),
+    (r"(?<!\d)(?P<d>\d\d?) (?:tháng|thg) (?P<m>\d\d?)(?:,? (?:năm )?(?P<y>\d{4}))?", _vietnamese),
     (
         rf"{_BEFORE}(?<!\d)(?<!\d[:.])(?P<h>\d\d?)[:：](?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,]\d{{1,9}})?)?(?!\d){_AFTER}"
         rf"(?:(?<=\d)-\d\d:?\d\d(?(s)|(?!)))?{_ZONE}",
@@ -98,7 +107,7 @@ _FORMS: list[tuple[str, Callable[[re.Match[str]], Stamp | None]]] = [
         _time,
     ),
     (rf"{_START}(?P<h>\d\d?) ?h ?(?P<m>\d\d)\b(?! ?m)", _time),
-    (rf"{_START}(?P<h>\d\d?)(?:\.(?P<m>\d\d))?(?=\s?(?:[ap]\.?m|uhr|uur|น)\b){_AFTER}", _time),
+    (rf"{_START}(?P<h>\d\d?)(?:\.(?P<m>\d\d))?(?=\s?(?:[ap]\.?m|uhr|uur(?! geleden)|น)\b){_AFTER}", _time),
     (r"\b(?:klo?\.?|pukul|ore) (?P<h>\d\d?)\.(?P<m>\d\d)(?:\.(?P<s>\d\d))?(?!\d)", _time),
     (
         r"(?<![\w.])(?P<y>20\d\d)(?P<mo>\d\d)(?P<d>\d\d)(?:t?(?P<h>\d\d)(?P<m>\d\d)(?P<s>\d\d)?z?)?(?!\w)",

@@ -50,6 +50,10 @@ def falls_between(stamp: Stamp, times: Times) -> bool:
     return overlap(stamp.spans(times[1]), [(times[0] - 13 * HOUR, times[1] + 14 * HOUR)])
 
 
+def is_within_a_year(stamp: Stamp, now: float) -> bool:
+    return overlap(stamp.spans(now), [(now, now)], 367 * DAY)
+
+
 def is_later(old: Stamp, new: Stamp, now: float) -> bool:
     before, after = old.spans(now), new.spans(now)
     return bool(before and after) and max(after) > min(before)

@@ -23,7 +23,8 @@ _MEASURED = re.compile(
     r"|results? (?:\(|in)|generiert|erstellt in|ladezeit|génér|generad|gerad|генер|処理時間|生成|耗时|用时"
 )
 _TIMING_FIELD = re.compile(
-    r"(?:.* )?(?:took|elapsed|qtime|uptime)\b.*|(?:query|render|execution|exec|processing|response|generation|request) ?"
+    r"(?:.* )?(?:took|elapsed|qtime|uptime)\b.*"
+    r"|(?:query|render|execution|exec|processing|response|generation|request) ?"
     r"(?:time|duration|ms)(?: ?(?:ms|s|seconds|millis))?|(?:duration|time|latency) ms"
 )
 _NUMBER_AT_END = re.compile(r"(?<=: )\"?\d[\d.e+-]*\s?\w{0,2}\"?$")
@@ -31,7 +32,8 @@ _TOKEN = re.compile(r"[\w+/=.:~@-]{6,}(?<![.:])", re.ASCII)
 _NAMED_ID = re.compile(r"(?:request|req|ray|trace|correlation|session|span)[ _-]?id\W*$|(?:token|nonce)\W*$")
 _MACHINE = re.compile(
     r"(?:(?<=served by )|(?<=served by: )|(?<=server: )|(?<=node: )|(?<=host: )|(?<=pod: )|(?<=instance: ))"
-    r"[a-z][a-z.-]*\d[\w.-]*|(?:(?<=your ip: )|(?<=your ip is )|(?<=your ip address: )|(?<=your ip address is ))[\da-f.:]+",
+    r"[a-z][a-z.-]*\d[\w.-]*|(?:(?<=your ip: )|(?<=your ip is )|(?<=your ip address: )"
+    r"|(?<=your ip address is ))[\da-f.:]+",
     re.IGNORECASE,
 )
 

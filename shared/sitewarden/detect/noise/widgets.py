@@ -9,8 +9,10 @@ from sitewarden.detect.noise.lexicon import fold
 from sitewarden.detect.noise.pair import NOWHERE, Excuse, Extent, Pair, differing, whole
 
 AD_NETWORK = re.compile(
-    r"https?://(?:[\w-]+\.)*(?:doubleclick\.net|googlesyndication\.com|googleadservices\.com|adnxs\.com|criteo\.(?:com|net)"
-    r"|taboola\.com|outbrain\.com|amazon-adsystem\.com|adform\.net|carbonads\.net|buysellads\.(?:com|net)|ethicalads\.io)/"
+    r"https?://(?:[\w-]+\.)*(?:doubleclick\.net|googlesyndication\.com|googleadservices\.com|adnxs\.com"
+    r"|criteo\.(?:com|net)"
+    r"|taboola\.com|outbrain\.com|amazon-adsystem\.com|adform\.net|carbonads\.net|buysellads\.(?:com|net)"
+    r"|ethicalads\.io)/"
 )
 _TEMPERATURE = re.compile(r"[−-]?\d+(?:[.,]\d)? ?(?:°|℃|℉)")
 

@@ -127,13 +127,14 @@ def _with_other_values(old: _Code | None, new: _Code, known: _Known) -> Alarm:
         if (not literal.in_data or (_SENDS_OR_LOADS.search(literal.name) and literal.text.startswith("/")))
         and not _NAMES_A_TOKEN.search(literal.name)
         and known.differs_in_words(literal)
+        and re.search(r"[^\W\d]{3}", without_tokens(literal.text))
     ]
     if words and old and not new.fact.key:
         reason = "A text in an inline script changed; its code did not."
         changed = finding("inline_script_changed", Severity.MEDIUM, "script", *texts, reason, words)
         return Alarm(changed, f"value {words}", may_be_per_request=True)
     reason = "Only values in an inline script differ, such as tokens, times or data; its code is the same."
-    return Alarm(finding("inline_script_changed", Severity.INFO, "script", *map(_brief, texts), reason, _name(new)))
+    return Alarm(finding("inline_script_changed", Severity.INFO, "script", None, texts[1][:200], reason, _name(new)))
 
 
 def _with_other_code(old: _Code | None, new: _Code, known: _Known) -> Alarm:
@@ -166,7 +167,3 @@ def _name(code: _Code) -> str:
 
 def _show(code: _Code) -> str:
     return f"{code.fact.key}={code.fact.value}" if code.fact.key else code.fact.value
-
-
-def _brief(text: str | None) -> str | None:
-    return text and text[:500]

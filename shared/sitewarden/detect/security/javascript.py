@@ -13,13 +13,14 @@ _LEXEME = re.compile(
     r"""(?P<comment>/\*.*?(?:\*/|\Z)|(?<![:\\])//[^\n\r\u2028\u2029]*+|<!--(?=\s*\n))"""
     r"""|(?P<string>"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\$]++|\\.|\$(?!\{))*+`)"""
     r"""|(?P<template>`(?:[^`\\]++|\\.)*+`?)"""
-    r"""|(?P<pattern>(?:(?<=[(,=:\[!&|?;])|(?<=[(,=:\[!&|?;] ))/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,100}+\]){1,300}+/)"""
+    r"""|(?P<pattern>(?:(?<=[(,=:\[!&|?;])|(?<=[(,=:\[!&|?;] ))/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]"""
+    r"""|\\.){0,100}+\]){1,300}+/)"""
     r"""|(?P<number>(?:(?<=[:,\[(= ])-)?\.?\d[\w.]*+(?:(?<=e)[+-]\d+)?|(?:true|false|null|undefined)\b|![01]\b)"""
     r"""|(?P<name>[\w$]++)|(?P<sign>\S)""",
     re.DOTALL,
 )
 _RUNS_ITS_ARGUMENT = frozenset({"eval", "atob", "Function", "unescape", "execScript", "fromCharCode"})
-_PER_REQUEST = re.compile(r"[\w+/=~%-]{12,}|\w*\d[\w.:+-]*", re.ASCII)
+_PER_REQUEST = re.compile(r"[\w+/=~%-]{12,}|\w++(?:[.:+-]\w++)*+", re.ASCII)
 VALUE = "\0"
 
 
@@ -28,7 +29,7 @@ class Literal(NamedTuple):
     """The key, variable or function before it."""
     text: str
     in_data: bool
-    """It stands in an object or array that holds nothing but values."""
+    """It is the value of a property, or stands in an array of nothing but values."""
 
 
 class Script(NamedTuple):
@@ -60,7 +61,7 @@ def read_script(code: str) -> Script:
             continue
         if kind in ("string", "number") and not raw_depth:
             if kind == "string":
-                strings.append(Literal(name, text[1:-1].replace("\\/", "/"), False))
+                strings.append(Literal(name, text[1:-1].replace("\\/", "/"), shape[-2:] == [VALUE, ":"]))
                 name = text[1:-1] if code.startswith(":", found.end()) else name
             shape.append(VALUE)
         elif kind == "name" and opened and code.startswith(":", found.end()):
@@ -108,4 +109,10 @@ def without_tokens(text: str) -> str:
 
 def _mask(found: re.Match[str]) -> str:
     text = found[0]
-    return VALUE if looks_random(text) else re.sub(r"[A-Za-z0-9]*\d[A-Za-z0-9]*", VALUE, text)
+    prefix = word[0] if (word := re.match(r"(?:[a-z]{3,12}[_-])+", text)) else ""
+    rest = text.removeprefix(prefix)
+    return prefix + (VALUE if looks_random(rest) else re.sub(r"[A-Za-z0-9]+", _mask_figures, rest))
+
+
+def _mask_figures(found: re.Match[str]) -> str:
+    return found[0] if found[0].isalpha() else VALUE

@@ -11,7 +11,8 @@ _WALLET = re.compile(
     r"|(?=\w*[a-z])(?=\w*[A-Z])[13T][1-9A-HJ-NP-Za-km-z]{32,33})\b"
 )
 _PAYMENT_LINK = re.compile(
-    r"(?:bitcoin|ethereum|litecoin|monero|upi|payto|lightning):\S+|https?://(?:www\.)?(?:paypal\.me|(?:buy|donate)\.stripe\.com"
+    r"(?:bitcoin|ethereum|litecoin|monero|upi|payto|lightning):\S+"
+    r"|https?://(?:www\.)?(?:paypal\.me|(?:buy|donate)\.stripe\.com"
     r"|paypal\.com/(?:donate|paypalme|cgi-bin|ncp)|venmo\.com|cash\.app|revolut\.me|ko-fi\.com|buymeacoffee\.com)\S+"
 )
 _NAMES_DESTINATION = Cue(
