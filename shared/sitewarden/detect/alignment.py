@@ -59,7 +59,8 @@ def align(old: Sequence[Block], new: Sequence[Block], *, order_matters: bool = F
         for i, j, near, moved in edits
     ]
     spans = [Gap(_span(loose_old, gap.old), _span(loose_new, gap.new)) for gap in rewrapped]
-    return Alignment(sorted([*_by_key(old, new), *placed], key=lambda edit: edit.near), shuffled, spans)
+    keyed = _without_renamed(list(_by_key(old, new)), old, new)
+    return Alignment(sorted([*keyed, *placed], key=lambda edit: edit.near), shuffled, spans)
 
 
 def _span(places: list[int], within: range) -> range:
@@ -72,6 +73,16 @@ def _anchor_name(block: Block) -> Hashable:
     if len(text) < _SHORT and _DIGITS.search(text) and not block.links and block.tag not in ("tr", "li", "option"):
         return None
     return name_of(block)
+
+
+def _without_renamed(edits: list[Edit], old: Sequence[Block], new: Sequence[Block]) -> list[Edit]:
+    """Some feeds give the same entry a new id at each request."""
+    gone = {(old[e.old].text, old[e.old].links): e for e in edits if e.new is None and e.old is not None}
+    renamed = set()
+    for edit in edits if gone else ():
+        if edit.old is None and (twin := gone.pop((new[edit.near].text, new[edit.near].links), None)):
+            renamed |= {edit, twin}
+    return [edit for edit in edits if edit not in renamed]
 
 
 def _by_key(old: Sequence[Block], new: Sequence[Block]) -> Iterator[Edit]:

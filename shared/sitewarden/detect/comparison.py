@@ -209,7 +209,9 @@ def edit_finding(change: Change, identity: object = None) -> Finding:
     texts = old.text if old else None, new.text if new else None
     if old and new and old.hidden != new.hidden:
         texts = (f"[hidden] {old.text}", new.text) if old.hidden else (old.text, f"[hidden] {new.text}")
-    elif old and new and (old.text == new.text or _links_elsewhere(old, new)):
+    elif old and new and old.text == new.text:
+        kind, reason, texts = "link_changed", "A link points somewhere else.", _with_links(change)
+    elif old and new and _links_elsewhere(old, new):
         texts = _with_links(change)
     return finding(kind, severity, change.block.region, *texts, reason, identity)
 

@@ -12,9 +12,11 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufe
 
 def tidy(text: str) -> str:
     """Text as a reader sees it: one normal form, single spaces, and no invisible or unstorable characters."""
-    text = " ".join(text.split())
-    if not text.isprintable():
-        text = " ".join(_INVISIBLE.sub("", text).split())
+    text = text.strip()
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+        if not text.isprintable():
+            text = " ".join(_INVISIBLE.sub("", text).split())
     return text if text.isascii() else normal_form(text)
 
 

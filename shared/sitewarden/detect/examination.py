@@ -183,7 +183,7 @@ class _Check:
         memory.digest = self.digest
         inventory = security.inventory_of(document, fresh.url)
         inventory |= security.inventory_of(second.document, fresh.url) if second else frozenset()
-        is_waiting = any(slot.state != "watched" for slot in memory.slots)
+        is_waiting = any(slot.state != "watched" or slot.is_owed for slot in memory.slots)
         # Inline scripts hold values of the request, which would make any two pages differ.
         outline = Outline(document.digest(without=("inline",)), document.links, document.scripts, document.canonical)
         return Verdict(

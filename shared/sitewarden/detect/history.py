@@ -58,7 +58,7 @@ class History:
 
     @property
     def wants_look(self) -> bool:
-        return bool(self._open) or any(_is_owed(slot) for slot, _ in self._resting)
+        return bool(self._open) or any(slot.is_owed for slot, _ in self._resting)
 
     def conclude(self, look: Look | None) -> None:
         if look:
@@ -103,6 +103,8 @@ class History:
         self._move(slot, new)
         if not is_refused and is_return and self._has_come_round(slot, new):
             self._note(difference, "The slot has had this value before, and keeps changing.")
+        elif not is_refused and slot.has_a_pool and not slot.is_learned:
+            self._note(difference, "Fetches have often disagreed here. It is reported if it settles.")
         elif slot.value == slot.origin:
             slot.state = "watched"
             self._note(difference, "It is back to what it was before the fetches disagreed.")
@@ -111,8 +113,6 @@ class History:
             _tell(slot, new)
 
     def _has_come_round(self, slot: Slot, new: Block | None) -> bool:
-        if slot.disagreements >= 2 and len(slot.seen) >= 3:
-            return True
         # A figure or a short status that comes back, such as a price or "In stock", is the point of its page.
         is_prose = new and (new.links or len(new.text) >= 20) and (new.tag == "img" or not re.search(r"\d", new.text))
         if is_prose and slot.returns >= RETURNS_TO_LEARN + (len(slot.seen) < 3):
@@ -122,25 +122,25 @@ class History:
 
     def _rest(self, slot: Slot, at: int | None) -> None:
         slot.still, slot.returns = slot.still + 1, 0
-        has_a_pool = slot.is_learned or (slot.disagreements >= 2 and len(slot.seen) >= 3)
-        if slot.still < STILL_TO_LAPSE and (not _is_owed(slot) or (has_a_pool and not slot.is_novel)):
+        if slot.still < STILL_TO_LAPSE and (not slot.is_owed or (slot.has_a_pool and not slot.is_novel)):
             if slot.state == "watched" and not slot.disagreements and slot.id not in self._memory.refused:
                 self._memory.slots.remove(slot)
             return
-        if _is_owed(slot):
+        if slot.is_owed:
             self.real.append(self._since_origin(slot, at, at or 0))
             _tell(slot, None if at is None else self._comparison.new[at])
-        if slot.still >= STILL_TO_LAPSE and slot.id not in self._memory.refused:
+        if slot.still >= STILL_TO_LAPSE:
+            slot.state, slot.learned_at = "watched", None
+        # What is known of its values outlives the rule, in case the stillness was chance.
+        if slot.still >= STILL_TO_LAPSE * (3 if slot.has_a_pool else 1) and slot.id not in self._memory.refused:
             self._memory.slots.remove(slot)
 
     def _since_origin(self, slot: Slot, at: int | None, near: int) -> Difference:
         new = None if at is None else self._comparison.new[at]
         like = new or Block("", slot.region)
-        old = like._replace(text=slot.origin_text, links=()) if slot.origin else None
-        if old and new and old.text == new.text:
-            old = old._replace(hidden=not new.hidden) if not new.links else old
-        change = Change(old, new)
-        return Difference(edit_finding(change), change, Edit(near if old else None, at, near))
+        old = like._replace(text=slot.origin_text, links=tuple(slot.origin_links), hidden=slot.origin_hidden)
+        change = Change(old if slot.origin else None, new)
+        return Difference(edit_finding(change), change, Edit(near if slot.origin else None, at, near))
 
     def _disagree(self, slot: Slot, at: int | None, look: Look) -> None:
         slot.disagreements, slot.still = slot.disagreements + 1, 0
@@ -158,10 +158,9 @@ class History:
         if len(self._memory.slots) >= MAX_SLOTS or not (block := origin or like):
             return None
         label = excerpt(self._comparison.new[near - 1].text, 60) if near else ""
-        value, text = value_of(origin), origin.text[:MAX_ORIGIN_TEXT] if origin else ""
-        slot = Slot(
-            fingerprint(f"{value_of(block)} {near} {self._now}")[:10], block.region, value, text, value, label=label
-        )
+        value = value_of(origin)
+        slot = Slot(fingerprint(f"{value_of(block)} {near} {self._now}")[:10], block.region, value, value, label=label)
+        _tell(slot, origin)
         _see(slot, origin)
         self._memory.slots.append(slot)
         return slot
@@ -203,12 +202,9 @@ def _is_unsettled(difference: Difference, look: Look) -> bool:
     return look.is_in_restless_list(edit.new)
 
 
-def _is_owed(slot: Slot) -> bool:
-    return slot.value != slot.origin
-
-
 def _tell(slot: Slot, block: Block | None) -> None:
     slot.origin, slot.origin_text = slot.value, block.text[:MAX_ORIGIN_TEXT] if block else ""
+    slot.origin_links, slot.origin_hidden = (list(block.links[:20]), block.hidden) if block else ([], False)
     if slot.state != "rotating" or slot.still:
         slot.state, slot.learned_at = "watched", None
 

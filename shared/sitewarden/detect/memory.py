@@ -20,9 +20,11 @@ class Slot:
     region: str
     origin: str
     """The fingerprint of what the user last heard stands there. Empty means nothing."""
-    origin_text: str
     value: str
     """The fingerprint of what stands there in the baseline."""
+    origin_text: str = ""
+    origin_links: list[str] = field(default_factory=list)
+    origin_hidden: bool = False
     state: Literal["watched", "pending", "random", "rotating"] = "watched"
     label: str = ""
     seen: list[str] = field(default_factory=list)
@@ -37,6 +39,16 @@ class Slot:
     """Checks in a row at which it did not move."""
     is_novel: bool = False
     learned_at: str | None = None
+
+    @property
+    def is_owed(self) -> bool:
+        """It holds something that the user has not heard of."""
+        return self.value != self.origin
+
+    @property
+    def has_a_pool(self) -> bool:
+        """Its values are drawn from several, so two fetches may agree by chance."""
+        return self.is_learned or self.disagreements >= (2 if len(self.seen) >= 3 else 3)
 
     @property
     def is_learned(self) -> bool:

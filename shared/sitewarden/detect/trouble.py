@@ -132,7 +132,7 @@ def trouble_in(document: Document, baseline: Document | None) -> Trouble | None:
         "\n".join(b.text for b in baseline.blocks) if baseline else ""
     ):
         return None
-    if trouble.kind != CHALLENGE and baseline and _hidden_links(document) - _hidden_links(baseline):
+    if trouble.kind != CHALLENGE and baseline and _hides_a_new_site(document, baseline):
         return None
     if trouble.kind == "empty":
         # An application that scripts draw has no text of its own, and a list may really have run empty.
@@ -151,8 +151,10 @@ def trouble_in(document: Document, baseline: Document | None) -> Trouble | None:
     return trouble if surviving_share(before, after) < 0.4 else None
 
 
-def _hidden_links(document: Document) -> set[str]:
-    return {link for block in document.blocks if block.hidden for link in block.links}
+def _hides_a_new_site(document: Document, baseline: Document) -> bool:
+    hidden = (link for block in document.blocks if block.hidden for link in block.links if link.count("/") > 2)
+    known = {link.split("/")[2] for link in baseline.links}
+    return any(link.split("/")[2] not in known for link in hidden)
 
 
 def _opens_with(document: Document, trouble: Trouble) -> bool:

@@ -40,6 +40,11 @@ def test_a_word_diff_marks_just_the_words_that_differ(old, new, removed, added):
         ("", "<h2>News</h2><p>We moved.</p>", ("text_added", None, "News\nWe moved.")),
         ("<button disabled>Buy</button>", "<button>Buy</button>", ("control_changed", "Buy [disabled]", "Buy")),
         ("<p hidden>Sold out</p>", "<p>Sold out</p>", ("text_changed", "[hidden] Sold out", "Sold out")),
+        (
+            "<p class='a d-none'>Sold out</p>",
+            "<p class=a>Sold out</p>",
+            ("text_changed", "[hidden] Sold out", "Sold out"),
+        ),
         ("<p>£20</p>", "<p><s>£20</s></p>", ("text_changed", "£20", "[struck out: £20]")),
         (
             "<select><option>S<option disabled>M</select>",
@@ -198,10 +203,8 @@ def test_a_long_block_is_cut_round_its_difference():
 
 
 def test_plain_text_that_reflows_round_an_edit_is_one_finding():
-    old = (
-        b"The harbour office opens at nine\nand takes payment for moorings by\ncard or in cash on any weekday\nmorning."
-    )
-    new = b"The new harbour office opens at\nnine and takes payment for moorings\nby card or in cash on any\nweekday morning."
+    old = b"The harbour office opens at nine\nand takes payment for moorings by\ncard or in cash on any \nweekday."
+    new = b"The new harbour office opens at\nnine and takes payment for moorings\nby card or in cash on any\nweekday."
     [found] = compare(*(Capture("", body, (("content-type", "text/plain"),)) for body in (old, new)), Rules())
     assert [piece for piece in word_diff(found.old, found.new) if piece[0] != "same"] == [("added", "new ")]
 
@@ -217,3 +220,9 @@ def test_selectors_leave_out_and_keep():
     assert told(old, new, only=("#b", "#b b"), ignore=("b",)) == []
     assert told(old, new, only=("b",), ignore=("#b",)) == []
     assert told(old, new, ignore=("html",)) == told(old, new, ignore=("body",)) == []
+
+
+def test_a_feed_entry_that_only_has_a_new_id_is_the_same_entry():
+    feed = "<rss><channel><title>News</title><item><guid>{}</guid><title>Ferry late</title></item></channel></rss>"
+    old, new = (capture(feed.format(guid), headers=()) for guid in ("a1", "b2"))
+    assert alerts(compare(old, new, Rules())) == []

@@ -3,6 +3,7 @@ from html import escape
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
 
 from sitewarden import urls
 from sitewarden.detect import MAX_FINDING_TEXT, word_diff
@@ -47,7 +48,37 @@ MARKUP = [
     ),
 ]
 TIMES = [
-    *["0", "1", "2", "12", "24", "29", "31", "99", "2027", "0000", "9999", "٣", "²", ".", ":", "/", "-", ",", "T", "Z", "+", "h", "m", "年", "月", "日", "時", "分", "前"],
+    *[
+        "0",
+        "1",
+        "2",
+        "12",
+        "24",
+        "29",
+        "31",
+        "99",
+        "2027",
+        "0000",
+        "9999",
+        "٣",
+        "²",
+        ".",
+        ":",
+        "/",
+        "-",
+        ",",
+        "T",
+        "Z",
+        "+",
+        "h",
+        "m",
+        "年",
+        "月",
+        "日",
+        "時",
+        "分",
+        "前",
+    ],
     " ",
     " Feb ",
     " ago",
@@ -146,8 +177,30 @@ def test_a_call_put_before_any_script_changes_its_shape(code):
 
 
 @seeded
-@given(soup(["/", ".", "..", "a", "B_-~", "%2e", "?", "#", " ", "\\", "é", "https://shop.example", ":", "@"], 8))
+@given(
+    soup(
+        [
+            "/",
+            ".",
+            "..",
+            "a",
+            "B_-~",
+            "%2e",
+            "?",
+            "#",
+            " ",
+            "\\",
+            "é",
+            "https://shop.example",
+            "http://",
+            "xn--",
+            "1",
+            "-",
+            ":",
+            "@",
+        ],
+        8,
+    )
+)
 def test_the_quick_way_to_resolve_a_link_agrees_with_the_url_standard(reference):
-    from selectolax.lexbor import LexborHTMLParser
-
     assert Targets(LexborHTMLParser(""), URL).resolve(reference) == urls.resolve(URL, reference)

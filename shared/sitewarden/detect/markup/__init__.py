@@ -1,23 +1,29 @@
 """How does HTML become a document?"""
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from sitewarden.detect.css import select
 from sitewarden.detect.decoding import decode
 from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.formats.product import product_facts
+from sitewarden.detect.markup.hiding import hide_by_style
 from sitewarden.detect.markup.nesting import check_nesting
 from sitewarden.detect.markup.scope import REGION_OF_TAG, Scope
 from sitewarden.detect.markup.targets import Targets
 from sitewarden.detect.markup.walk import Walk
-from sitewarden.detect.model import Capture, Rules
+from sitewarden.detect.model import Capture, Rules, Unreadable
 from sitewarden.detect.rules import selectors
 
 
 def read_html(capture: Capture, rules: Rules) -> Document:
     html = decode(capture.body, capture.header("content-type"))
     check_nesting(html)
-    tree = LexborHTMLParser(html)
+    try:
+        # With events, each option of a select costs a search of all the others.
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    except SelectolaxError:
+        raise Unreadable("the HTML parser ran out of memory") from None
+    hide_by_style(tree)
     targets = Targets(tree, capture.url)
     links, scripts, canonical = targets.followable(tree), targets.scripts(tree), targets.canonical(tree)
     root = tree.root

@@ -9,7 +9,7 @@ _MARKS = {
     r"|sponsored|taboola|outbrain|werbung|publicite|publicidad|pubblicita|reklama?",
     "consent": r"(?:cookies?|consent|gdpr|privacy) ?(?:law )?(?:banner|bar|notice bar|pop ?up|dialog|modal|wall|overlay"
     r"|box)|cookie ?(?:notice|consent|bot|yes)|cybot|onetrust|didomi|usercentrics|cmp ?box|cmplz|cc window|osano|klaro"
-    r"|iubenda cs|truste|qc cmp2?|sp message|tarteaucitron",
+    r"|iubenda cs|truste|qc cmp\d?|sp message|tarteaucitron",
     "calendar": r"calendar|kalender|calendrier|calendario|date ?picker|minical",
     "clock": r"clock|uhrzeit|horloge|reloj|(?:current|server|local|today s|todays) ?(?:date|time|datetime)"
     r"|(?:date|time) now|generated",
@@ -26,9 +26,10 @@ _MARKS = {
     r"|also (?:like|bought|viewed|read)|recently viewed",
     "captcha": r"\w*captcha\w*|honeypot",
 }
-_MARK = re.compile("|".join(rf"\b(?P<{mark}>{pattern})\b" for mark, pattern in _MARKS.items()))
+_MARK = re.compile(rf"\b(?=\w)(?:{'|'.join(f'(?P<{mark}>{pattern})' for mark, pattern in _MARKS.items())})\b")
 # `has-ads` describes a layout, `weather-warning` is news, and a post's `tag-weather` is only its topic.
 _NO_MARK = re.compile(r"^(?:tag|category|term|topic|has|with)\b|\b(?:no|non|free|alerts?|warnings?|events?|hoc)\b")
+_FIGURES = re.compile(r"\d+")  # `post-17` and `post-18` then share an entry of the cache.
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _REGION = re.compile(
     r"(?:(?:site|page|global|main|top|primary) ?)?(?:(?P<navigation>nav|navbar|navigation|breadcrumbs?)"
@@ -52,7 +53,7 @@ def _hints_of_name(name: str) -> Hints | None:
 @lru_cache(maxsize=8192)
 def hints_of(names: str) -> Hints | None:
     """The region and the marks that a class attribute, an id or a tag name suggests, if any."""
-    found = [hints for name in names.split() if (hints := _hints_of_name(name))]
+    found = [hints for name in _FIGURES.sub("0", names).split() if (hints := _hints_of_name(name))]
     if not found:
         return None
     marks = tuple(dict.fromkeys(mark for hints in found for mark in hints.marks))

@@ -12,8 +12,9 @@ MAX_DEPTH = 2000
 MAX_TAGS = 3_000_000
 MAX_ATTRIBUTES = 2000
 
-_ALWAYS_QUICK = 4000
+_ALWAYS_QUICK = 2000
 _MAX_WORK = 200_000_000
+_MAX_COPIES = 1_500_000
 _CHUNK = 1 << 17
 _TAG = re.compile(r"<(/?[a-z][^\s/>]*+)")
 _NOT_NESTED = re.compile(
@@ -28,6 +29,7 @@ _ENDS_ITS_LIKE = frozenset({"a", "p", "li", "dd", "dt", "td", "th", "tr", "optio
 _CONTAINERS = frozenset({"table", "div", "ul", "ol", "dl", "select", "svg", "section", "article", "object"})
 _REOPENED = frozenset({"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"})
 """Left open, these are opened again in each later paragraph, and only the end of a cell stops that."""
+_STYLED = re.compile(rf"<(?:{'|'.join(sorted(_REOPENED))})\b[^<>]*+", re.IGNORECASE)
 _CELLS = frozenset({"td", "th", "tr", "table"})
 _CROWDED_TAG = re.compile(
     rf"""<[a-zA-Z][^\s/>]*+(?:[\s/]*+[^\s/>=<]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){{{MAX_ATTRIBUTES}}}"""
@@ -61,7 +63,8 @@ def _has_crowded_tag(html: str) -> bool:
 def _check_depth(html: str) -> None:
     markup = _NOT_NESTED.sub(_without_leaves, html)
     opened = ["#document"]
-    work = start = 0
+    styles: int | None = None
+    work = copies = start = 0
     while start < len(markup):
         end = markup.find("<", start + _CHUNK)
         end = len(markup) if end < 0 else end
@@ -70,6 +73,13 @@ def _check_depth(html: str) -> None:
         work += deepest * len(names)
         if deepest > 3 * MAX_DEPTH or work > _MAX_WORK:
             raise too_deep()
+        left_open = sum(name in _REOPENED for name in opened) + max(0, deepest - len(opened) - 100)
+        if left_open > 4:
+            # The parser reopens at most three that are written alike.
+            styles = len(set(_STYLED.findall(markup))) if styles is None else styles
+            copies += min(left_open, 3 * styles) * len(names)
+        if copies > _MAX_COPIES:
+            raise Unreadable(f"it leaves so much formatting open that a parser would make over {_MAX_COPIES} copies")
         start = end
 
 

@@ -1,16 +1,18 @@
 """In which region does an element's content stand, under which marks, and can it be seen?"""
 
-import re
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from sitewarden.detect.markup.hiding import is_hidden
 from sitewarden.detect.markup.marks import hints_of
 
 Attributes = dict[str, str | None]
 
 MAX_WIDGET_TEXT = 3000
 MAX_NAMES_LENGTH = 300
+MAX_MARK_DEPTH = 100
+"""Judging a mark reads all that is under it, so in deeper nests that would take quadratic time."""
 
 REGION_OF_TAG = {
     "nav": "navigation",
@@ -30,13 +32,6 @@ _REGION_OF_ROLE = {
     "complementary": "aside",
     "main": "main",
 }
-_HIDING = re.compile(
-    r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|text-indent|margin-left)\s*:\s*-\d{4}"
-    r"|(?:left|top|text-indent)\s*:\s*-9\d\d|(?:opacity|font-size)\s*:\s*0(?:px|pt|em)?\s*(?:!|;|$))"
-    r"|^(?=.*overflow\s*:\s*(?:hidden|auto))(?!.*padding)(?:.*;)?\s*(?:max-)?(?:height"
-    r"|width)\s*:\s*[01](?:px)?\s*(?:;|$)",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 class Scope(NamedTuple):
@@ -48,20 +43,21 @@ class Scope(NamedTuple):
     """Inside `main` or `article`, where a header or footer belongs to the content and not to the site."""
 
 
-def scope_within(outer: Scope, node: LexborNode, tag: str, attributes: Attributes) -> Scope:
+def scope_within(outer: Scope, node: LexborNode, tag: str, attributes: Attributes, depth: int) -> Scope:
     """The scope of an element's content. It is `outer` itself if the element adds nothing."""
     role = attributes.get("role")
     region = REGION_OF_TAG.get(tag) or _REGION_OF_ROLE.get(role or "", "")
-    marks = _own_marks(node, tag, attributes)
-    for names in (attributes.get("class"), attributes.get("id"), tag if "-" in tag else None):
+    marks = _own_marks(node, tag, attributes) if depth < MAX_MARK_DEPTH else []
+    for names in (
+        (attributes.get("class"), attributes.get("id"), tag if "-" in tag else None) if depth < MAX_MARK_DEPTH else ()
+    ):
         if names and (hints := hints_of(names[:MAX_NAMES_LENGTH])) and not _holds_the_page(node):
             region = region or hints.region
             marks += hints.marks
     if (region in ("header", "footer") and outer.in_content) or (region == "form" and _holds_the_page(node)):
         region = ""
     marks = [mark for mark in marks if mark not in outer.context.split() and _is_widget_sized(node, mark)]
-    style = attributes.get("style")
-    hidden = "hidden" in attributes or tag == "noscript" or bool(style and _HIDING.search(style[:1000]))
+    hidden = is_hidden(tag, attributes)
     keeps_lines = tag in ("pre", "textarea")
     in_content = tag in ("main", "article") or role == "main"
     if not (region or marks or hidden or keeps_lines or in_content):

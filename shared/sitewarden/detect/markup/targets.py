@@ -11,7 +11,11 @@ from sitewarden.detect.document import tidy
 
 _REFRESH = re.compile(r"\s*[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?['\"]?([^'\"]*)", re.IGNORECASE)
 # What the URL standard leaves as it is, which is most links, and so need not be parsed.
-_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~-]*+)*+/?", re.ASCII)
+_PLAIN = re.compile(
+    r"(https?://(?:(?!xn--)[a-z0-9][a-z0-9-]*+\.)++(?!xn--)[a-z][a-z0-9-]*+)?(?=/)"
+    r"((?:/[\w~-][\w.~%,:;=+-]*+)*+/?(?:\?[\w.~%,:;=&+/-]++)?)(?:#.*)?",
+    re.ASCII,
+)
 _PROTECTED_EMAIL = "/cdn-cgi/l/email-protection"
 
 
@@ -28,9 +32,8 @@ class Targets:
     def resolve(self, reference: str) -> str | None:
         if reference in self._resolved:
             return self._resolved[reference]
-        path = reference.removeprefix(self._origin)
-        if 0 < len(path) < 1000 and _PLAIN_PATH.fullmatch(path):
-            url: str | None = self._origin + path
+        if len(reference) < 1000 and (plain := _PLAIN.fullmatch(reference)):
+            url: str | None = (plain[1] or self._origin) + plain[2]
         else:
             url = urls.resolve(self.base, reference)
         self._resolved[reference] = url
@@ -42,7 +45,7 @@ class Targets:
             return f"mailto:{reveal_email(reference.partition('#')[2])}"
         if url := self.resolve(reference):
             route = reference.partition("#")[2] if "#" in reference else ""
-            return without_session(url) + (f"#{tidy(route)}" if route.startswith(("/", "!")) else "")
+            return f"{without_session(url)}#{tidy(route)}" if route[:1] in ("/", "!") else without_session(url)
         if len(reference := tidy(reference)) > 200:
             return f"{reference[:40]}… {hashlib.sha256(reference.encode()).hexdigest()[:16]}"
         return reference

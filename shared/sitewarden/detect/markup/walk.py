@@ -5,11 +5,13 @@ done for an element that has no bearing.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from sitewarden.detect.document import Block, Element, Fact, tidy
 from sitewarden.detect.markup.facts import FACTS_OF_TAG
+from sitewarden.detect.markup.hiding import has_hiding_class
 from sitewarden.detect.markup.labels import describe_input, describe_media, describe_state
 from sitewarden.detect.markup.marks import hints_of
 from sitewarden.detect.markup.nesting import MAX_DEPTH, too_deep
@@ -47,6 +49,8 @@ class Walk:
         self._scope = Scope()
         self._element: Element | None = None
         self._parts: list[str] = []
+        self._aside = 0
+        """How many of the parts belong to the visible sentence that hidden text interrupts."""
         self._links: list[str] = []
         self._marked: list[tuple[str, str]] = []
         self._cells = self._rows = 0
@@ -56,54 +60,56 @@ class Walk:
     def read(self, top: LexborNode, scope: Scope | None = None) -> None:
         """Add an element. With a `scope` it is one that the user selected, so its own marks do not count."""
         self._scope = scope or Scope()
-        add, plain_attributes, plain_classes = self._parts.append, self._plain_attributes, self._plain_classes
+        parts, plain_attributes, plain_classes = self._parts, self._plain_attributes, self._plain_classes
         stack: list[tuple[LexborNode, Element | None, Leave | None, Leave | None]] = []
-        node: LexborNode | None = top
-        while node is not None:
-            tag = node.tag or "-"
-            child = None
-            if tag == "-text":
-                add(node.text_content or "")
-            elif tag[0] != "-":
-                attributes = node.attributes
+        node: Any = top  # The stubs allow None for each tag and text, and checking that here would cost a tenth.
+        while True:
+            if node is None:
+                node, outer, leave, restore = stack.pop()
+                if leave or restore or self._element is not outer:
+                    self._leave(outer, leave, restore)
+                if not stack:
+                    break
+                node = node.next
+            elif (tag := node.tag) == "-text":
+                text = node.text_content
+                if parts or not text.isspace():
+                    parts.append(text)
+                node = node.next
+            elif tag == "-comment" or tag is None:
+                node = node.next
+            else:
+                attributes, outer, restore = node.attributes, self._element, None
                 names = attributes.get("class") or ""
-                outer = self._element
                 if tag in _BLOCK_TAGS:
-                    if self._parts:
+                    if parts:
                         self._end_block()
                     self._element = (outer, tag, names)
-                restore = None
                 if tag in SCOPE_TAGS or names not in plain_classes or not plain_attributes.issuperset(attributes):
-                    restore = self._enter_scope(node, tag, attributes, selected=scope is not None and not stack)
-                leave = _ENTER[tag](self, node, tag, attributes) if tag in _ENTER else None
-                stack.append((node, outer, leave, restore))
+                    restore = self._enter_scope(
+                        node, tag, attributes, len(stack), selected=scope is not None and not stack
+                    )
+                stack.append(
+                    (node, outer, _ENTER[tag](self, node, tag, attributes) if tag in _ENTER else None, restore)
+                )
                 if len(stack) > MAX_DEPTH:
                     raise too_deep()
-                child = None if tag in _UNREAD_TAGS else node.first_child
-                node = child or self._climb(stack)
-                continue
-            node = node.next or self._climb(stack)
+                node = None if tag in _UNREAD_TAGS else node.first_child
         self._end_block()
 
-    def _climb(self, stack: list[tuple[LexborNode, Element | None, Leave | None, Leave | None]]) -> LexborNode | None:
-        """Close elements until one has a next sibling, and return that."""
-        while stack:
-            node, outer, leave, restore = stack.pop()
-            if leave:
-                leave()
-            if self._element is not outer:
-                if self._parts:
-                    self._end_block()
-                self._element = outer
-            if restore:
-                restore()
-            if stack and (following := node.next) is not None:
-                return following
-        return None
+    def _leave(self, outer: Element | None, leave: Leave | None, restore: Leave | None) -> None:
+        if leave:
+            leave()
+        if self._element is not outer:
+            if self._parts:
+                self._end_block()
+            self._element = outer
+        if restore:
+            restore()
 
     def _end_block(self) -> None:
-        raw = "".join(self._parts)
-        self._parts.clear()
+        raw = "".join(self._parts[self._aside :])
+        del self._parts[self._aside :]
         if not raw or raw.isspace():
             return
         region, context, hidden, keeps_lines, _ = self._scope
@@ -117,7 +123,9 @@ class Walk:
                 if links or marked:
                     self._links, self._marked = [], []
 
-    def _enter_scope(self, node: LexborNode, tag: str, attributes: Attributes, *, selected: bool) -> Leave | None:
+    def _enter_scope(
+        self, node: LexborNode, tag: str, attributes: Attributes, depth: int, *, selected: bool
+    ) -> Leave | None:
         telling = tag in SCOPE_TAGS
         for name in attributes.keys() - self._plain_attributes:
             if name.startswith("on") and name.isalpha():
@@ -133,14 +141,14 @@ class Walk:
                 self._plain_attributes.add(name)
         names = attributes.get("class") or ""
         if names not in self._plain_classes:
-            if hints_of(names[:MAX_NAMES_LENGTH]):
+            if hints_of(names[:MAX_NAMES_LENGTH]) or has_hiding_class(names):
                 telling = True
             else:
                 self._plain_classes.add(names)
         if not telling:
             return None
         outer = self._scope
-        inner = scope_within(outer, node, tag, attributes)
+        inner = scope_within(outer, node, tag, attributes, depth)
         if inner is outer:
             return None
         self._scope = inner._replace(context=outer.context) if selected else inner
@@ -148,13 +156,12 @@ class Walk:
 
     def _set_aside(self, outer: Scope) -> Leave:
         """Hidden text is a block of its own, and does not break the sentence round it."""
-        parts, links, marked = self._parts[:], self._links, self._marked
-        self._parts.clear()
-        self._links, self._marked = [], []
+        links, marked = self._links, self._marked
+        self._aside, self._links, self._marked = len(self._parts), [], []
 
         def restore() -> None:
             self._end_block()
-            self._parts[:], self._links, self._marked, self._scope = parts, links, marked, outer
+            self._aside, self._links, self._marked, self._scope = 0, links, marked, outer
 
         return restore
 
@@ -185,7 +192,7 @@ class Walk:
         return lambda: self._parts.append(f"{state} ")
 
     def _struck(self, node: LexborNode, tag: str, attributes: Attributes) -> Leave | None:
-        if not node.text(strip=True):
+        if node.first_child is None:
             return None
         self._parts.append("[struck out: ")
         return lambda: self._parts.append("]")
@@ -205,9 +212,9 @@ class Walk:
             return None
         if not reference or (reference[0] == "#" and not reference.startswith(("#/", "#!"))):
             return None
-        if self._scope.keeps_lines and "\n" in (before := "".join(self._parts)):
+        if self._scope.keeps_lines and not self._aside and "\n" in "".join(self._parts[-4:]):
             # The link belongs to the line that it is on.
-            done, _, line = before.rpartition("\n")
+            done, _, line = "".join(self._parts).rpartition("\n")
             self._parts[:] = [done]
             self._end_block()
             self._parts.append(line)

@@ -56,9 +56,10 @@ def judge(pair: Pair) -> Judgement:
     if max(len(pair.old), len(pair.new)) > MAX_RECOGNISED_TEXT:
         return Judgement(pair.old == pair.new, "", pair.old, pair.new)
     reasons = []
-    for recogniser in [*WIDGETS, *VALUES]:
-        is_widget = recogniser in WIDGETS
-        if not is_widget and _bare(pair.old) == _bare(pair.new):
+    is_noise = _bare(pair.old) == _bare(pair.new)
+    for at, recogniser in enumerate([*WIDGETS, *VALUES]):
+        is_widget = at < len(WIDGETS)
+        if is_noise and not is_widget:
             break
         if excuses := list(recogniser.excuses(pair)):
             reasons.append(recogniser.reason)
@@ -66,7 +67,7 @@ def judge(pair: Pair) -> Judgement:
             pair = replace(pair, old=old, new=new)
             if is_widget and not _bare(old) and not _bare(new):
                 return Judgement(True, recogniser.reason, "", "", covers_links=True)
-    is_noise = _bare(pair.old) == _bare(pair.new)
+            is_noise = _bare(old) == _bare(new)
     return Judgement(is_noise, " ".join(reasons) or "Only the spacing differs.", pair.old, pair.new)
 
 

@@ -52,8 +52,14 @@ def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
     return is_next and not is_sentence and len(_WORD.findall(clause)) <= 7
 
 
+def _might_count(pair: Pair) -> bool:
+    words = fold(" ".join((pair.new or pair.old, pair.label, *pair.columns)))
+    is_named = cues.COUNTER(words) or _SENTENCE_OF_A_COUNTER.search(words) or "online" in words
+    return bool(is_named or pair.block.context or pair.block.marked)
+
+
 def counters(pair: Pair) -> Iterator[Excuse]:
-    if pair.setting.is_subject:
+    if pair.setting.is_subject or not _might_count(pair):
         return
     if not pair.old or not pair.new:
         text = pair.old or pair.new

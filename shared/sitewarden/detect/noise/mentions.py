@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from sitewarden.detect.noise.lexicon import TOKEN, Lexicon, Senses, fold, lexicon_for
@@ -39,6 +40,21 @@ _NOTHING = Word(0, 0, "", {})
 
 
 def find_mentions(text: str, language: str = "") -> list[Mention]:
+    """In order. A row is read by its cells, whose values repeat down a table and so are mostly known already."""
+    mentions, at = [], 0
+    for cell in text.split("|"):
+        found = _in_short_text(cell, language) if len(cell) < 100 else _in_text(cell, language)
+        mentions += [Mention(at + each.start, at + each.end, each.moment) for each in found]
+        at += len(cell) + 1
+    return mentions
+
+
+@lru_cache(maxsize=4096)
+def _in_short_text(text: str, language: str) -> list[Mention]:
+    return _in_text(text, language)
+
+
+def _in_text(text: str, language: str) -> list[Mention]:
     folded = fold(text)
     parts = sorted(numeric_stamps(folded), key=lambda part: part.start)
     rest = blank(folded, parts)
@@ -54,7 +70,11 @@ def split_phrases(text: str, lexicon: Lexicon) -> Iterator[Word]:
     tokens = [each[0] for each in found]
     at = 0
     while at < len(tokens):
-        sizes = range(min(lexicon.longest.get(tokens[at], 0), len(tokens) - at), 0, -1)
+        if tokens[at] not in lexicon.longest:
+            yield Word(*found[at].span(), tokens[at], {})
+            at += 1
+            continue
+        sizes = range(min(lexicon.longest[tokens[at]], len(tokens) - at), 0, -1)
         known = [(size, senses) for size in sizes if (senses := lexicon.senses.get(tuple(tokens[at : at + size])))]
         # After a number, the words for "last month" may be those for "months ago".
         is_counted = at and tokens[at - 1].isdigit()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import cache
 
 from sitewarden.detect.noise.moments import Day, Mention, Stamp
 
@@ -116,14 +117,19 @@ _FORMS: list[tuple[str, Callable[[re.Match[str]], Stamp | None]]] = [
     (r"(?<![\w.+])(?P<s>[12]\d{9})(?:\d{3}|\.\d{1,9})?(?!\w)", _epoch),
     (rf"{_START}(?P<a>\d\d?)(?:/|\.(?=\d\d?\.(?!\d))|-(?=\d\d \d\d:))(?P<b>\d\d?)\.?(?![\d/])", _two_numbers),
 ]
-_COMPILED = [(re.compile(pattern), read) for pattern, read in _FORMS]
+_MAY_HOLD_ONE = re.compile(r"\d(?:[./:：-] ?\d|\d{7}| ?(?:[ap]\.?m|h ?\d|u[hu]r|th[ág]|[^\0-\u0dff]))")
+
+
+@cache
+def _compiled() -> list[tuple[re.Pattern[str], Callable[[re.Match[str]], Stamp | None]]]:
+    return [(re.compile(pattern), read) for pattern, read in _FORMS]
 
 
 def numeric_stamps(text: str) -> Iterator[Mention]:
     """The stamps of a folded text, in no order. Where two forms claim the same figures, the earlier form has them."""
-    if not re.search(r"\d", text):
+    if not _MAY_HOLD_ONE.search(text):
         return
-    for pattern, read in _COMPILED:
+    for pattern, read in _compiled():
         claimed = [Mention(*found.span(), stamp) for found in pattern.finditer(text) if (stamp := read(found))]
         yield from claimed
         text = blank(text, claimed)

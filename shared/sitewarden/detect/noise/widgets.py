@@ -14,7 +14,7 @@ AD_NETWORK = re.compile(
     r"|taboola\.com|outbrain\.com|amazon-adsystem\.com|adform\.net|carbonads\.net|buysellads\.(?:com|net)"
     r"|ethicalads\.io)/"
 )
-_TEMPERATURE = re.compile(r"[−-]?\d+(?:[.,]\d)? ?(?:°|℃|℉)")
+_TEMPERATURE = re.compile(r"[−-]?(?<!\d)\d{1,3}(?:[.,]\d)? ?(?:°|℃|℉)")
 
 
 def marked(mark: str) -> Callable[[Pair], Iterator[Excuse]]:

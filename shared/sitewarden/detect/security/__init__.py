@@ -4,10 +4,7 @@ from collections.abc import Callable, Iterable
 
 from sitewarden.detect.document import Document
 from sitewarden.detect.security import embeds, forms, inline, scripts, transport
-from sitewarden.detect.security.alarm import Alarm, Sides
-
-MAX_ALARMS = 200
-"""For each rule. Past it the gravest are kept."""
+from sitewarden.detect.security.alarm import MAX_ALARMS, Alarm, Sides
 
 RULES: list[Callable[[Sides], Iterable[Alarm]]] = [
     scripts.external_scripts,

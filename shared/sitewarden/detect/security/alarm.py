@@ -2,10 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from sitewarden.detect.document import Document, Fact
 from sitewarden.detect.model import Finding
+
+MAX_ALARMS = 200
+"""For each rule. Past it the gravest are kept."""
 
 
 class Alarm(NamedTuple):
@@ -16,12 +20,17 @@ class Alarm(NamedTuple):
     """Only a value changed and no code, so a second fetch that brings yet another value explains it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sides:
     old: Document
     new: Document
     url: str
     inventory: frozenset[str] = frozenset()
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """What the new page asks for."""
+        return frozenset(self.counts("field")[1])
 
     def facts(self, kind: str) -> tuple[list[Fact], list[Fact]]:
         return [f for f in self.old.facts if f.kind == kind], [f for f in self.new.facts if f.kind == kind]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sitewarden.detect.addresses import is_elsewhere, without_build
 from sitewarden.detect.findings import finding
 from sitewarden.detect.noise.widgets import AD_NETWORK
-from sitewarden.detect.security.alarm import Alarm, Sides
+from sitewarden.detect.security.alarm import MAX_ALARMS, Alarm, Sides
 from sitewarden.detect.security.forms import form_name
 from sitewarden.severity import Severity
 
@@ -16,6 +16,7 @@ def _host(url: str) -> str:
 
 def frames(sides: Sides) -> Iterator[Alarm]:
     gone, come = sides.gone_and_come("frame")
+    gone = gone[:MAX_ALARMS]  # Each is tried against each new frame.
     hosts = {_host(fact.value) for fact in sides.facts("frame")[0]}
     for fact in come:
         old = next((other for other in gone if _host(other.value) == _host(fact.value)), gone[0] if gone else None)

@@ -43,7 +43,7 @@ def form_targets(sides: Sides) -> Iterator[Alarm]:
 
 
 def _redirected(old: str, new: str, sides: Sides) -> Alarm:
-    fields = sides.counts("field")[1]
+    fields = sides.fields
     form = "The payment form" if "card number" in fields else "The sign-in form" if "password" in fields else "A form"
     where = "another site" if is_elsewhere(new, sides.url) else "another address"
     changed = finding("form_action_changed", Severity.HIGH, "form", old, new, f"{form} now posts to {where}.")

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -23,7 +24,7 @@ _HOST = re.compile(
 )
 _SENDS_OR_LOADS = re.compile(r"action|endpoint|api|gateway|checkout|pay|post|submit|script|redirect", re.IGNORECASE)
 _NAMES_A_PAYEE = re.compile(
-    r"merchant_?(?:id|account)?$|payee|iban|wallet|beneficiary|publishable|pay_?to", re.IGNORECASE
+    r"(?:merchant|payee|iban|wallet|beneficiary|publishable|pay_?to)_?(?:id|account|address|key)?$", re.IGNORECASE
 )
 _ACCOUNT_KEY = re.compile(r"\b(?:pk_live_\w+|acct_\w{8,}|GTM-[A-Z0-9]{4,})")
 _NAMES_A_TOKEN = re.compile(r"token|nonce|csrf|xsrf|session|id$|hash|key$|sig|time|date|rand|seed|salt|version", re.I)
@@ -67,7 +68,6 @@ class _Known:
     def __init__(self, sides: Sides, before: list[_Code]) -> None:
         strings = [literal for code in before for literal in code.script.strings]
         self._texts = {literal.text for literal in strings}
-        self._masked: set[str] | None = None
         self._hosts = {*_hosts(self._texts), *_hosts(_loaded(sides.old)), *_hosts([sides.url])}
         self._linked = set(_hosts(link for block in sides.new.blocks for link in (*block.links, block.text)))
 
@@ -75,8 +75,6 @@ class _Known:
         return [literal for literal in script.strings if literal.text not in self._texts]
 
     def differs_in_words(self, literal: Literal) -> bool:
-        if self._masked is None:
-            self._masked = set(map(without_tokens, self._texts))
         return without_tokens(literal.text) not in self._masked
 
     def new_site(self, code: _Code, literal: Literal) -> str | None:
@@ -87,10 +85,19 @@ class _Known:
             and not re.search(r"\.m?js\b", literal.text[:300])
         ):
             hosts = set() if len(code.fact.value) > LARGE_DATA else hosts - self._linked
-        if not hosts:
-            return None
-        domains = {urls.domain_of(f"https://{host}/") for host in self._hosts}
-        return next((host for host in sorted(hosts) if urls.domain_of(f"https://{host}/") not in domains), None)
+        return next((host for host in sorted(hosts) if urls.domain_of(f"https://{host}/") not in self._domains), None)
+
+    @cached_property
+    def _domains(self) -> set[str]:
+        return {urls.domain_of(f"https://{host}/") for host in self._hosts}
+
+    @cached_property
+    def _masked(self) -> set[str]:
+        return set(map(without_tokens, self._texts))
+
+    @cached_property
+    def account_keys(self) -> set[str]:
+        return {key for text in self._texts for key in _ACCOUNT_KEY.findall(text)}
 
 
 def _hosts(texts: Iterable[str]) -> Iterator[str]:
@@ -101,16 +108,23 @@ def _loaded(document: Document) -> Iterator[str]:
     return (fact.value for fact in document.facts if fact.kind in ("script", "form", "frame", "stylesheet"))
 
 
+def _names_an_account(literal: Literal, known: _Known) -> bool:
+    if literal.is_key:
+        return False
+    if _NAMES_A_PAYEE.search(literal.name) or not known.account_keys.issuperset(_ACCOUNT_KEY.findall(literal.text)):
+        return True
+    return not _NAMES_A_TOKEN.search(literal.name) and bool(destinations(literal.text))
+
+
 def _danger(code: _Code, known: _Known) -> tuple[str, str, str] | None:
     """The type and reason of a new value that matters, and the value."""
     for literal in known.new_strings(code.script):
-        text, is_short = literal.text, len(literal.text) < 200
+        text = literal.text
         if host := known.new_site(code, literal):
             return "inline_script_changed", f"Code in the page now names another site, {host}.", host
-        if is_short and (_ACCOUNT_KEY.search(text) or _NAMES_A_PAYEE.search(literal.name) or destinations(text)):
+        if len(text) < 200 and _names_an_account(literal, known):
             kind = "inline_script_changed" if "GTM-" in text else "payment_destination_changed"
-            if text != literal.name and not _NAMES_A_PAYEE.search(text):
-                return kind, "Code in the page now names another account.", text
+            return kind, "Code in the page now names another account.", text
         if not literal.in_data and _ACTIVE_MARKUP.search(text) and known.differs_in_words(literal):
             return "inline_script_changed", "Code in the page now writes other active content.", without_tokens(text)
     return None

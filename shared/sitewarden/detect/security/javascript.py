@@ -30,6 +30,7 @@ class Literal(NamedTuple):
     text: str
     in_data: bool
     """It is the value of a property, or stands in an array of nothing but values."""
+    is_key: bool
 
 
 class Script(NamedTuple):
@@ -61,8 +62,9 @@ def read_script(code: str) -> Script:
             continue
         if kind in ("string", "number") and not raw_depth:
             if kind == "string":
-                strings.append(Literal(name, text[1:-1].replace("\\/", "/"), shape[-2:] == [VALUE, ":"]))
-                name = text[1:-1] if code.startswith(":", found.end()) else name
+                is_key = code.startswith(":", found.end()) and shape[-1:] != ["?"]
+                strings.append(Literal(name, text[1:-1].replace("\\/", "/"), shape[-2:] == [VALUE, ":"], is_key))
+                name = text[1:-1] if is_key else name
             shape.append(VALUE)
         elif kind == "name" and opened and code.startswith(":", found.end()):
             name = text
@@ -111,7 +113,8 @@ def _mask(found: re.Match[str]) -> str:
     text = found[0]
     prefix = word[0] if (word := re.match(r"(?:[a-z]{3,12}[_-])+", text)) else ""
     rest = text.removeprefix(prefix)
-    return prefix + (VALUE if looks_random(rest) else re.sub(r"[A-Za-z0-9]+", _mask_figures, rest))
+    is_token = looks_random(rest) or re.search(r"(?<![^\W_])(?=[a-z]*\d)[a-z0-9]{16}", rest)
+    return prefix + (VALUE if is_token else re.sub(r"[A-Za-z0-9]+", _mask_figures, rest))
 
 
 def _mask_figures(found: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ import re
 from sitewarden.detect.noise.cues import Cue
 from sitewarden.detect.noise.lexicon import fold
 
+_MAY_HOLD_ONE = re.compile(r"[A-Z][A-Z]\d\d|:\S|\b\w{26}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]{4}){2,7}(?:[ -]?[A-Z0-9]{1,3})?\b")
 _WALLET = re.compile(
     r"\b(?:(?:bc1|ltc1)[02-9ac-hj-np-z]{25,87}|0x[0-9a-fA-F]{40}|[48][1-9A-HJ-NP-Za-km-z]{94}"
@@ -28,6 +29,8 @@ _VALUE = re.compile(r"[^:：|=\d]{0,12}?[:：|=]\s?(.{1,60}?)(?:[.;,|] |\.?$)|\D
 
 def destinations(text: str) -> set[str]:
     """The IBANs, wallet addresses and payment links in a text."""
+    if not _MAY_HOLD_ONE.search(text):
+        return set()
     found = {*_WALLET.findall(text), *_PAYMENT_LINK.findall(text)}
     ibans = (re.sub("[ -]", "", candidate) for candidate in _IBAN.findall(text))
     return found | {iban for iban in ibans if len(iban) >= 15 and (_is_valid(iban) or "IBAN" in text)}

@@ -62,8 +62,9 @@ def external_scripts(sides: Sides) -> Iterator[Alarm]:
             yield _alarm("asset_renamed", Severity.INFO, None, url, "A deployment split the site's bundles anew.", name)
         else:
             yield added_script(url, sides)
+    bundle_folders = {_folder(name) for name in after if "*" in name}
     for name, url in gone.items():
-        is_merged = "*" in name and any(_folder(name) == _folder(other) for other in after if "*" in other)
+        is_merged = "*" in name and _folder(name) in bundle_folders
         severity = Severity.INFO if is_merged else Severity.LOW
         yield _alarm("external_script_removed", severity, url, None, "The page no longer loads this script.", name)
 

@@ -51,6 +51,7 @@ def inline(code):
         ("", "<meta name=robots content='noindex, follow'>", "noindex_changed"),
         ("", "<div style='display: none'><a href=//pills.example>Pills</a></div>", "hidden_link_added"),
         ("", "<a style='position:absolute;left:-9999px' href=//pills.example>Pills</a>", "hidden_link_added"),
+        ("", "<style>.q{display:none}</style><p class=q><a href=//pills.example>Pills</a></p>", "hidden_link_added"),
         ("", "<div class=ad hidden><a href=//pills.example>Pills</a></div>", "hidden_link_added"),
         ("<p>Payment destination: account A", "<p>Payment destination: account B", "payment_destination_changed"),
         (f"<p>Send it to {IBAN}.", f"<p>Send it to {OTHER_IBAN}.", "payment_destination_changed"),
