@@ -63,7 +63,7 @@ def website_of(
 
 def run_check(data: Path | None, wanted: WebsiteInput, style: Style, obey_robots: bool) -> int:
     settings = load_settings(data)
-    configure_logs(settings.log_level if "log_level" in settings.model_fields_set else "warning", settings.log_format)
+    configure_logs(settings.log_level if "log_level" in settings.model_fields_set else "error", settings.log_format)
     stores = Stores(settings, "check")
 
     def say_waiting() -> None:
@@ -101,6 +101,8 @@ async def _crawl(stores: Stores, website: Website, obey_robots: bool, show_progr
     async def watch(stop: asyncio.Event) -> None:
         with progress_bar(website.url, website.max_pages, show_progress) as show:
             while not stop.is_set() and not (latest := await _reread(db, run)).closed:
+                if stores.broker.given_up:
+                    raise SitewardenError(f"the check could not go on: {stores.broker.given_up}")
                 show(latest)
                 await pause(POLL_SECONDS, stop)
         stop.set()

@@ -58,7 +58,8 @@ class Stores:
 
             transport = EmbeddedTransport(None if self._mode == "check" else self.folder.path / "broker.db")
         self.opened["broker"] = transport
-        return Broker(transport)
+        # Someone is waiting for a check, and would rather hear of a full disk than wait an hour for it to empty.
+        return Broker(transport, max_attempts=2) if self._mode == "check" else Broker(transport)
 
     @cached_property
     def catalog(self) -> "Catalog":

@@ -24,7 +24,7 @@ def _message(error: BaseException) -> str:
     if isinstance(error, SitewardenError):
         return str(error)
     if usage := getattr(error, "format_message", None):
-        return f"{usage()} See --help."
+        return f"{usage().rstrip('.')}; see --help"
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     # SQLAlchemy keeps the driver's error as `orig`.

@@ -35,7 +35,7 @@ def _agree(page: Page, twin: Page) -> bool:
 def merge(visits: Sequence[Visit], stored: Mapping[str, Page]) -> None:
     pages = {**stored, **{visit.page.key: visit.page for visit in visits}}
     # A page that names another gives way to it. Otherwise the later URL gives way to the earlier.
-    for visit in sorted(visits[::-1], key=lambda visit: not _named_twins(visit.page)):
+    for visit in sorted(visits, key=lambda visit: (not _named_twins(visit.page), -visit.entry.sequence)):
         if not (candidates := twins(visit)):
             continue
         original = next((key for key in candidates if key in pages and _agree(visit.page, pages[key])), None)

@@ -104,7 +104,7 @@ class Lifecycle:
         await self._db.frontier.drop(run.crawl_run_id)
         if not (claimed := await self._db.runs.update(run, _claimed)):
             return
-        finished = RunFinished.model_validate(dict(claimed))
+        finished = RunFinished.model_validate(dict(claimed.public()))
         for requester in claimed.requesters or (Requester(),):
             await self._broker.publish(finished, correlation_id=requester.correlation_id)
         if following := (await self._db.runs.active(run.website_id)).get(RunStatus.QUEUED):

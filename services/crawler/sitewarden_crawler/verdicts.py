@@ -21,6 +21,8 @@ def circumstances(capture: Capture, rules_key: str) -> str:
 def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str) -> None:
     visit.findings += verdict.findings
     visit.inventory = verdict.inventory
+    if verdict.unmatched and visit.is_start:
+        visit.note = f"nothing on it matches the rule to watch only {', '.join(map(repr, verdict.unmatched))}"
     shelf = Shelf(visit.before)
     moved = verdict.baseline is not evidence.baseline
     if not verdict.trouble and (visit.alerts or (moved and evidence.baseline is None)):

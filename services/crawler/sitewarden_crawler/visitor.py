@@ -156,7 +156,7 @@ class Visitor:
             return replace(evidence, memory="")
         roles = (page.baseline, page.last_seen, page.pending)
         restored = {reply: restore(reply, bodies[reply.body_id]) for reply in set(roles) if reply}
-        baseline, last_seen, pending = (reply and restored[reply] for reply in roles)
+        baseline, last_seen, pending = (restored[reply] if reply else None for reply in roles)
         return replace(evidence, baseline=baseline, last_seen=last_seen, pending=pending)
 
 

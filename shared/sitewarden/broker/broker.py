@@ -43,6 +43,8 @@ class Broker:
     def __init__(self, transport: Transport, max_attempts: int = MAX_ATTEMPTS) -> None:
         self._transport = transport
         self._max_attempts = max_attempts
+        self.given_up: str | None = None
+        """Why a message was last dead-lettered, for a command that waits on its own work."""
 
     async def publish(self, message: Message, *, correlation_id: str | None = None, delay: float = 0) -> None:
         envelope = Envelope(message.model_dump_json().encode(), correlation_id, random_id())
@@ -81,6 +83,7 @@ class Broker:
                     if on_dead_letter:
                         await on_dead_letter(origin, reason)
                     await self._transport.send(dead_letters_of(queue), failed)
+                    self.given_up = reason
                     log.error("message dead-lettered", queue=queue, reason=reason)
                     HANDLED.labels(queue, "dead").inc()
                 else:

@@ -56,7 +56,7 @@ FAULTS = {
     "broken gzip": (reply(body=b"not gzip at all", content_encoding="gzip"), "decompress"),
     "not http": (raw(b"SSH-2.0-OpenSSH\r\n\r\n"), "not valid HTTP"),
     "hangs up": (raw(b""), "closed the connection"),
-    "nested too deep": (reply(body="<div>" * 100_000), "limit"),
+    "nested too deep": (reply(body="<div>" * 100_000), "nested more than"),
 }
 
 

@@ -58,16 +58,19 @@ async def test_storage_follows_changes_and_not_checks(crawling, site, tmp_path):
 
 
 async def test_a_page_keeps_baseline_last_seen_and_pending_with_bytes_and_headers(crawling, site):
-    site.pages["/"] = reply(body=html(NOTICE), x_node="a", set_cookie="session=sesame")
+    site.pages["/"] = html(NOTICE)
     await crawling.check(site.url())
-    site.pages["/"] = in_turn(reply(body=html(EDITED), x_node="b"), reply(body=html(NOTICE), x_node="a"))
+    site.pages["/"] = in_turn(
+        reply(body=html(EDITED), x_node="b", set_cookie="id=sesame"), reply(body=html(NOTICE), x_node="a")
+    )
     assert (await crawling.check(site.url())).alerts == []
     page = await crawling.page(site.url())
     bodies = await crawling.db.snapshots.bodies(page.body_ids)
-    assert zstandard.decompress(bodies[page.baseline.body_id]).decode() == html(NOTICE)
-    assert page.last_seen.body_id in bodies
-    assert page.pending.body_id in bodies
-    assert ("x-node", "a") in page.baseline.headers
+    kept = {
+        (dict(reply.headers)["x-node"], zstandard.decompress(bodies[reply.body_id]).decode())
+        for reply in (page.baseline, page.last_seen, page.pending)
+    }
+    assert kept == {("a", html(NOTICE)), ("b", html(EDITED))}
     assert "sesame" not in page.model_dump_json()
 
     site.pages["/"] = html(EDITED)

@@ -1,0 +1,90 @@
+"""Does it work once installed outside the checkout, with nothing but the locked run-time dependencies?"""
+
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tomllib
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from tests.support.processes import Process, report_of
+from tests.support.site import html
+
+ROOT = Path(__file__).parent.parent
+PACKAGES = {"sitewarden", *(f"sitewarden_{name}" for name in ("api", "cli", "crawler", "notifier", "scheduler"))}
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def locked(name):
+    pins = (Requirement(line.rstrip(" \\")) for line in re.findall(r"^\w.*", (ROOT / name).read_text(), re.MULTILINE))
+    return {pin.name: str(pin.specifier)[2:] for pin in pins if not pin.marker or pin.marker.evaluate()}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a commit would hold it."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
+    for command in (["init"], ["add", "."], [*identity, "commit", "--message", "Copy"]):
+        run("git", *command, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_check_and_serve_work_when_installed(source, repository, tmp_path, site):
+    pip = (sys.executable, "-m", "pip", "--isolated")
+    offline = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")
+    run(*pip, "wheel", *offline, "-w", tmp_path, repository if source == "wheel" else f"git+{repository.as_uri()}")
+    venv.create(home := tmp_path / "venv", symlinks=True)
+    run(*pip, "--python", home / "bin/python", "install", *offline, *tmp_path.glob("*.whl"))
+    [installed] = home.glob("lib/*/site-packages")
+    assert {path.name for path in installed.iterdir() if path.suffix != ".dist-info"} == PACKAGES
+    for name in locked("requirements.lock"):
+        distribution = metadata.distribution(name)
+        for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+            if not (installed / top).exists():
+                (installed / top).symlink_to(distribution.locate_file(top))
+
+    program, statuses = home / "bin/sitewarden", []
+    for text in ("The north pier is open. Updated 2 days ago.", "The north pier is closed. Updated 3 days ago."):
+        site.pages["/"] = html(text)
+        statuses.append(report_of("check", site.url(), "--rate", 99, program=program, cwd=tmp_path)[1]["status"])
+    assert statuses == ["baseline", "changed"]
+    serve = Process(tmp_path / "serve.log", "serve", settings={"SITEWARDEN_ADMIN_TOKEN": "token"}, program=program)
+    try:
+        assert [website["url"] for website in serve.wait_until_ready().api("GET", "/websites")["items"]] == [site.url()]
+    finally:
+        serve.stop(signal.SIGKILL)
+
+
+def test_the_locks_agree_with_each_other_and_with_the_project():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    runtime, development = locked("requirements.lock"), locked("requirements-dev.lock")
+    assert runtime.items() <= development.items()
+    for pins, wanted in ((runtime, project["dependencies"]), (development, project["optional-dependencies"]["dev"])):
+        for requirement in map(Requirement, wanted):
+            assert canonicalize_name(requirement.name) in pins, f"{requirement} is not locked; run `make lock`"
+            assert pins[canonicalize_name(requirement.name)] in requirement.specifier
+
+
+def test_compose_has_the_three_servers_on_loopback_only():
+    services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    assert set(services) == {"rabbitmq", "mysql", "mongodb"}
+    assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service["ports"])
