@@ -20,6 +20,7 @@ _SESSION_IF_RANDOM = re.compile(
     re.IGNORECASE,
 )
 _TIME_NAMES = re.compile(r"t|ts|time(?:stamp)?|exp(?:ires?)?|qid", re.IGNORECASE)
+_MIXED = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9]{6,}")
 _EPOCH = re.compile(r"[12]\d{9}(?:\d{3}|\.\d+)?")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?#]*|/\((?:[A-Z]\(\w+\))+\)", re.IGNORECASE)
 _CACHE_BUSTER = re.compile(r"_?(?:v|ve?r|version|rev|t|ts|time(?:stamp)?|m?time|h|hash|build|dpl|itok|gtm|\d*)", re.I)
@@ -27,6 +28,8 @@ _NAMES_THE_ASSET = re.compile(r"(?:\w*[_-])?(?:id|key|account|merchant|url|src|f
 _ASSET = re.compile(r"\.(?:m?js|css|png|jpe?g|gif|webp|avif|svg|ico|woff2?)$", re.IGNORECASE)
 _HEX = re.compile(r"(?<![a-zA-Z0-9])(?=[a-f]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*(?![a-zA-Z0-9])")
 _SHORT_HASH = re.compile(r"(?<=[.-])[\w-]{8}(?=(?:\.min|\.chunk)?\.\w{2,5}$)")
+_DOTTED_HASH = re.compile(r"(?<=\.)(?:[0-9a-f]{8}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{5,7})(?=\.\w)")
+_BUNDLE_HASH = re.compile(r"(?<=[_-])(?:[0-9a-f]{8}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{5,7})(?=\.\w)")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[_-])++\d{0,4}|[\d_x-]+")
 _NUMBERED_CHUNK = re.compile(r"(?<=/)(?:\d+|chunk)(?=[.-]\*)")
 _BUILD_FOLDER = re.compile(r"(?<=/)(?:version|v|_?)\d{9,}(?=/)|(?<=/_next/static/)[\w-]{16,}(?=/)")
@@ -66,8 +69,10 @@ def _is_per_visit(pair: str) -> bool:
         return True
     if _SESSION.fullmatch(name):
         # A conference's `session=12` is content.
-        return "sess" not in name.lower() or len(value) >= 10
+        return not name.lower().startswith("session") or len(value) >= 10 or _MIXED.fullmatch(value) is not None
     if _TIME_NAMES.fullmatch(name) and _EPOCH.fullmatch(value):
+        return True
+    if re.fullmatch(r"sid|\w*token", name, re.IGNORECASE) and _MIXED.fullmatch(value):
         return True
     return _SESSION_IF_RANDOM.fullmatch(name) is not None and looks_random(unquote(value))
 
@@ -87,6 +92,7 @@ def without_build(url: str, *, nameless: bool = False) -> str:
     origin = urls.origin_of(address)
     folder, _, name = address[len(origin) :].rpartition("/")
     masked = _SHORT_HASH.sub(_mask_unless_words, _HEX.sub(_mask_hash, name))
+    masked = _DOTTED_HASH.sub("*", _BUNDLE_HASH.sub("*", masked) if nameless else masked)
     if nameless and looks_random(masked.partition(".")[0]):
         masked = f"*.{masked.partition('.')[2]}"
     if nameless or re.search(r"[^\W\d_]{2}", masked.rpartition(".")[0]):
@@ -111,7 +117,7 @@ def _busts_cache(pair: str, is_file: bool) -> bool:
         return True
     if _NAMES_THE_ASSET.fullmatch(name):
         return name == "id" and is_file and len(value) >= 20 and _HEX.fullmatch(value) is not None
-    return is_file and (not equals or _EPOCH.fullmatch(value) is not None or looks_random(unquote(value)))
+    return is_file and (not equals or re.fullmatch(r"[\d.]{5,}", value) is not None or looks_random(unquote(value)))
 
 
 def is_elsewhere(url: str, page: str) -> bool:

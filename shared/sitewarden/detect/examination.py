@@ -17,7 +17,7 @@ from sitewarden.detect.report import report
 from sitewarden.detect.second_look import Look
 from sitewarden.detect.security import transport
 from sitewarden.detect.security.alarm import Alarm, Sides
-from sitewarden.detect.security.watched import script_findings
+from sitewarden.detect.security.watched import script_findings, why_no_script
 from sitewarden.detect.trouble import Trouble, alarms_behind, might_be_trouble, trouble_in
 from sitewarden.severity import Severity
 
@@ -48,13 +48,25 @@ def examine(evidence: Evidence) -> Verdict | SecondLook:
     return check.judge()
 
 
-def _examine_script(evidence: Evidence) -> Verdict:
-    fresh, baseline = evidence.fresh, evidence.baseline
-    findings = [*transport.redirect_findings(evidence.last_seen or baseline, fresh)] if baseline else []
-    if is_redirect(fresh) and baseline:
-        return Verdict(tuple(findings), baseline, fresh, None, "", None)
-    findings += script_findings(baseline, fresh) if baseline and not is_redirect(baseline) else []
-    return Verdict(tuple(findings), fresh, fresh, None, "", Outline(fingerprint(fresh.body.decode("latin-1"))))
+def _examine_script(evidence: Evidence) -> Verdict | SecondLook:
+    baseline = evidence.baseline
+
+    def judge(fresh: Capture) -> Verdict:
+        if trouble := script_trouble(fresh):
+            kept = baseline, evidence.last_seen, evidence.pending
+            return Verdict((), *kept, evidence.memory, None, trouble=trouble, settled=False)
+        findings = [*transport.redirect_findings(evidence.last_seen or baseline, fresh)] if baseline else []
+        if is_redirect(fresh) and baseline:
+            return Verdict(tuple(findings), baseline, fresh, None, "", None)
+        findings += script_findings(baseline, fresh) if baseline and not is_redirect(baseline) else []
+        return Verdict(tuple(findings), fresh, fresh, None, "", Outline(fingerprint(fresh.body.decode("latin-1"))))
+
+    def script_trouble(fresh: Capture) -> str | None:
+        return why_no_script(fresh) if baseline and not is_redirect(fresh) and not why_no_script(baseline) else None
+
+    if script_trouble(evidence.fresh):
+        return SecondLook(lambda second: judge(second or evidence.fresh))
+    return judge(evidence.fresh)
 
 
 class _Check:
@@ -122,7 +134,7 @@ class _Check:
             second = self._read(capture) if capture and capture.body != fresh.body else None
             second = None if second is None or is_redirect(second.capture) or self.trouble_in(second) else second
             again = second and compare_content(new, second.document, fresh.url, (fresh.date, second.capture.date))
-            history.conclude(Look(again) if again and not new.selected else None)
+            history.conclude(Look(again, comparison.old) if again and not new.selected else None)
             findings = self._outside_the_body()
             findings += self._with_second(alarms, old, second) if second else self._untold(alarms)
             findings += self._untold(_only_ahead(again.alarms, alarms), is_ahead=True) if again else ()

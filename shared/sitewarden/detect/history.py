@@ -82,7 +82,9 @@ class History:
     def _decide(self, difference: Difference, slot: Slot | None, look: Look | None) -> None:
         (old, new), edit = difference.change, difference.edit
         is_refused = slot is not None and slot.id in self._memory.refused
-        if look and not is_refused and _is_unsettled(difference, look):
+        # Lines that were compared as one cannot be followed as a slot, so they do not wait.
+        can_wait = edit.new is None or new is self._comparison.new[edit.new]
+        if look and can_wait and not is_refused and _is_unsettled(difference, look):
             if edit.moved or (new is None and value_of(old) not in look.brought):
                 self._note(difference, "It differs from one fetch to the next.")
                 self._memory.slots = [each for each in self._memory.slots if each is not slot]

@@ -14,7 +14,7 @@ from sitewarden.detect.noise.lexicon import TOKEN
 from sitewarden.detect.words import word_diff
 from sitewarden.severity import Severity
 
-MIN_REPLACED_WORDS = 8
+MIN_REPLACED_WORDS = 6
 MAX_SURVIVING_SHARE = 0.25
 
 
@@ -61,7 +61,7 @@ def is_replaced(old: Document, new: Document) -> bool:
         return False
     if (share := surviving_share(old.blocks, new.blocks)) > 2 * MAX_SURVIVING_SHARE:
         return False
-    if _words(old.blocks[:50]).total() < MIN_REPLACED_WORDS:
+    if len(old.blocks) < 2 or _words(old.blocks[:50]).total() < MIN_REPLACED_WORDS:
         return False
     # A defacement may leave the site's frame standing.
     main = [[block for block in document.blocks if block.region == "main"] for document in (old, new)]

@@ -49,10 +49,12 @@ def fits(template: list[str], block: Block | None) -> bool:
 class Look:
     """The comparison of the first fetch with the second, by places in the first."""
 
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, baseline: list[Block]) -> None:
         real = [each for each in comparison.differences if not each.finding.type.endswith("_moved")]
         self.blocks = comparison.old
-        self.has_moves = len(real) < len(comparison.differences)
+        is_as_before = [block.text for block in comparison.new] == [block.text for block in baseline]
+        self.has_moves = len(real) < len(comparison.differences) and not is_as_before
+        """It has a third order. The baseline's order again is only a cache that is behind."""
         self.instead = {each.edit.old: each.change.new for each in real if each.edit.old is not None}
         """What the second fetch had in each place where it differed."""
         self.brought = {value_of(each.change.new) for each in real if each.change.new}

@@ -18,6 +18,7 @@ from sitewarden.severity import Severity
 BOAST = Cue(
     r"(?:h[a4]ck[e3]d|[o0]wn[e3]d|pwn[e3]d|d[e3]f[a4]c[e3]d) by\b(?<!\bowned by)|greet[sz] to|was here\b.*\bhack"
     r"|(?:site|server|you|security) (?:has |have |is |was |got )?(?:been )?(?:hacked|pwned|defaced|seized)"
+    r"|we (?:own|pwn) you|we have (?:all )?(?:of )?your (?:data|files)|your security is (?:weak|low|zero|a joke)"
     r"|your (?:files|data|database)s? (?:are|has been|have been|is) (?:encrypted|stolen)|взломан|hackeado por"
     r"|piraté par"
 )

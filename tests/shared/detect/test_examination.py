@@ -249,3 +249,23 @@ def test_an_added_page_alerts_for_what_the_website_has_not_used():
 def test_notes_that_cannot_be_read_lose_no_change(memory):
     outcome = examine(Evidence(capture(shop(price=11)), baseline=capture(shop()), memory=memory))
     assert texts(outcome.conclude(None).findings) == [("Rope costs £10.", "Rope costs £11.")]
+
+
+def test_paragraphs_in_a_new_order_at_each_fetch_are_noise_but_a_move_behind_a_cache_is_not_lost():
+    def ordered(*places):
+        return page("".join(f"<p>{SAYINGS[at]}</p>" for at in places))
+
+    assert watching(ordered(0, 1, 2, 3)).check(ordered(1, 2, 3, 0), ordered(2, 3, 0, 1)) == []
+    found = watching(ordered(0, 1, 2, 3)).check(ordered(1, 2, 3, 0), ordered(0, 1, 2, 3))
+    assert [finding.type for finding in found] == ["text_moved"]
+
+
+def test_no_edit_is_lost_however_the_nodes_of_a_cache_answer():
+    for seed in range(40):
+        draw, watcher = random.Random(seed), watching(shop())
+        versions = [shop(), shop(price=11, more="<p>Shut on Friday</p>")]
+        found = [f for _ in range(draw.randrange(8)) for f in watcher.check(*draw.choices(versions, k=2))]
+        found += [f for _ in range(4) for f in watcher.check(versions[1])]
+        assert [f.new for f in found if "Rope" in (f.new or "")][-1] == "Rope costs £11."
+        assert [f.new for f in found if "Friday" in (f.new or f.old)][-1] == "Shut on Friday"
+        assert watcher.verdict.settled

@@ -12,23 +12,26 @@ _MARKS = {
     r"|iubenda cs|truste|qc cmp\d?|sp message|tarteaucitron",
     "calendar": r"calendar|kalender|calendrier|calendario|date ?picker|minical",
     "clock": r"clock|uhrzeit|horloge|reloj|(?:current|server|local|today s|todays) ?(?:date|time|datetime)"
-    r"|(?:date|time) now|generated",
+    r"|(?:date|time) now|generated (?:at|on)",
     "age": r"age|ago|timeago|timesince|relative ?(?:time|date)|reltime|uptime|idle|last ?(?:seen|active)",
     "countdown": r"countdown|timer|time ?(?:left|remaining)",
     "counter": r"(?:view|visit|visitor|hit|comment|like|share|read|follower|reaction|online)s? ?(?:count(?:er)?|num)"
-    r"|(?:page ?)?views|visitors|hits|likes|(?:users|who s|whos) online",
+    r"|(?:(?:page ?)?views|visitors|hits|likes)$|(?:users|who s|whos) online",
     "icon": r"(?:fa|bi|icon|glyphicon|mdi|ti) (?:eye|comments?|chat|heart|thumbs? up)",
     "weather": r"weather|wetter|meteo|pogoda",
-    "market": r"ticker|markets? (?:data|bar|strip|watch|widget)|stock (?:quotes?|widget)|live (?:quotes?|rates?)",
+    "market": r"ticker|markets? (?:data|bar|strip|watch|widget)|stock (?:quotes?|widget)"
+    r"|live (?:quotes?|rates?|prices?)",
     "rotating": r"random|rotat(?:or|ing|ion)|qotd|(?:quote|tip|word|fact|joke|picture|photo) of the day|fortune",
     "carousel": r"carousel|slider|slideshow|swiper|slick",
-    "suggested": r"related|recommend(?:ed|ations?)|trending|most (?:read|viewed|popular|shared)|popular (?:posts|now)"
+    "suggested": r"(?:related|recommended|suggested) ?(?:posts?|articles?|stories|products|videos|content|for you)"
+    r"|related$|recommendations|trending|most (?:read|viewed|popular|shared)|popular (?:posts|now)"
     r"|also (?:like|bought|viewed|read)|recently viewed",
     "captcha": r"\w*captcha\w*|honeypot",
 }
 _MARK = re.compile(rf"\b(?=\w)(?:{'|'.join(f'(?P<{mark}>{pattern})' for mark, pattern in _MARKS.items())})\b")
 # `has-ads` describes a layout, `weather-warning` is news, and a post's `tag-weather` is only its topic.
 _NO_MARK = re.compile(r"^(?:tag|category|term|topic|has|with)\b|\b(?:no|non|free|alerts?|warnings?|events?|hoc)\b")
+_ICON = re.compile(r"\b(?:icon|ico|glyphicon)\b|^(?:fa|bi|mdi|ti)\b")
 _FIGURES = re.compile(r"\d+")  # `post-17` and `post-18` then share an entry of the cache.
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _REGION = re.compile(
@@ -47,6 +50,8 @@ def _hints_of_name(name: str) -> Hints | None:
     words = _BETWEEN_WORDS.sub(" ", name).lower().strip()
     region = _REGION.fullmatch(words)
     marks = () if _NO_MARK.search(words) else tuple(found.lastgroup or "" for found in _MARK.finditer(words))
+    if _ICON.search(words):
+        marks = tuple(mark for mark in marks if mark == "icon")
     return Hints((region and region.lastgroup) or "", marks) if region or marks else None
 
 

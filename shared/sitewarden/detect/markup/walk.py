@@ -182,7 +182,7 @@ class Walk:
     def _with_facts(self, node: LexborNode, tag: str, attributes: Attributes) -> Leave | None:
         for kind, key, value in FACTS_OF_TAG[tag](node, attributes, self._targets):
             self._add_fact(kind, key, value)
-        if tag == "input":
+        if tag == "input" and not self._scope.hidden:
             self._parts.append(describe_input(attributes))
         return self._control(node, tag, attributes) if tag == "button" else None
 

@@ -15,7 +15,7 @@ WIDGETS = [
     Recogniser("It is an advertisement.", widgets.advertisements),
     Recogniser("It is a consent banner.", widgets.marked("consent")),
     Recogniser("It is a slot that rotates.", widgets.rotating),
-    Recogniser("It is a list of suggestions.", widgets.marked("suggested")),
+    Recogniser("It is a list of suggestions.", widgets.suggestions),
     Recogniser("It is a captcha.", widgets.captchas),
     Recogniser("A calendar turned over.", calendar.month_grid),
     Recogniser("It is a weather widget.", widgets.weather),
@@ -55,6 +55,8 @@ def judge(pair: Pair) -> Judgement:
         pair = replace(pair, old=pair.old.replace(" | ", " "), new=pair.new.replace(" | ", " "))
     if max(len(pair.old), len(pair.new)) > MAX_RECOGNISED_TEXT:
         return Judgement(pair.old == pair.new, "", pair.old, pair.new)
+    if _is_respaced_word(pair):
+        return Judgement(False, "", pair.old, pair.new)
     reasons = []
     is_noise = _bare(pair.old) == _bare(pair.new)
     for at, recogniser in enumerate([*WIDGETS, *VALUES]):
@@ -69,6 +71,19 @@ def judge(pair: Pair) -> Judgement:
                 return Judgement(True, recogniser.reason, "", "", covers_links=True)
             is_noise = _bare(old) == _bare(new)
     return Judgement(is_noise, " ".join(reasons) or "Only the spacing differs.", pair.old, pair.new)
+
+
+def _is_respaced_word(pair: Pair) -> bool:
+    """One space that splits or joins words or figures is an edit. Minifying takes many, and mostly between links."""
+    short, long = sorted((pair.old, pair.new), key=len)
+    at = shared_start(short, long)
+    if not at or long != f"{short[:at]} {short[at:]}" or pair.block.links or at == len(short):
+        return False
+    if pair.before and pair.before.tag != pair.block.tag:
+        return False
+    return re.fullmatch(r"\d\d\d?", short[at - 1 : at + 3].split()[0]) is not None or (
+        short[at - 1].islower() and short[at].islower()
+    )
 
 
 def _narrowed(pair: Pair) -> Pair:

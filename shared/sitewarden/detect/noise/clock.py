@@ -143,7 +143,8 @@ def _has_aged(change: _Change) -> bool:
     if direction >= 0 and cues.DURATION(change.beside) and not change.is_marked("age", "countdown"):
         return False
     direction = direction or (1 if change.is_marked("countdown") else 0)
-    if not direction and (change.is_marked("age", "time") or cues.AGE(change.beside)):
+    is_told = cues.AGE(change.beside) and ages[0].nominal < 3 * 365 * DAY  # "Age: 12 years" is a limit or a person.
+    if not direction and (change.is_marked("age", "time") or is_told):
         direction = -1
     if not times:
         grew = ages[-1].nominal - ages[0].nominal

@@ -31,7 +31,7 @@ def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
     clause, beside = pair.clause(text, found.span()), pair.beside(text, found.span())
     if cues.LIMIT(clause):
         return False
-    if pair.is_marked("counter", found[0]) and len(clause) < 40:
+    if pair.is_marked("counter", found[0]) and len(clause) < 40 and (cues.COUNTER(clause) or not _WORD.search(clause)):
         return True
     if not _WORD.search(clause) and len(text) < 30 and any("icon" in context for context, _ in pair.block.marked):
         return True
@@ -47,7 +47,10 @@ def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
         not re.match(r" ?[a-z]{3}", after) or before.rstrip().endswith(":")
     )
     is_next = is_after_label or cues.COUNTER(" ".join(after.lstrip(" 件条次回人の").split()[:1]))
-    is_sentence = len(_WORD.findall(clause)) > 2 and re.search(r"\w[.!。](?: |$)", after) is not None
+    is_sentence = (
+        len(_WORD.findall(clause)) > 2
+        and re.match(r"[^|·•]{0,80}?\w[.!。](?: |$)", text[found.end() : found.end() + 90]) is not None
+    )
     is_next = is_next and not re.search(r"\w online\W*$", before)
     return is_next and not is_sentence and len(_WORD.findall(clause)) <= 7
 
@@ -92,7 +95,7 @@ def market_values(pair: Pair) -> Iterator[Excuse]:
     if pair.setting.is_subject or not pair.block.element:
         return
     words = fold(f"{pair.label} {pair.new}")
-    is_quote = cues.MARKET(words) or _MOVEMENT.search(pair.new)
+    is_quote = cues.MARKET(words) or _MOVEMENT.search(pair.new) or re.match(r"[A-Z]{2,5}\b", pair.new)
     is_bare = len(_WORD.findall(pair.new)) <= 2 and not re.search(r"[$€£]", pair.new)
     in_ticker = "market" in pair.setting.widgets and (is_quote or is_bare)
     at_the_edge = pair.is_peripheral and cues.MARKET(words) and (len(pair.new) < 40 or _MOVEMENT.search(pair.new))

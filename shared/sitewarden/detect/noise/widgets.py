@@ -14,6 +14,7 @@ AD_NETWORK = re.compile(
     r"|taboola\.com|outbrain\.com|amazon-adsystem\.com|adform\.net|carbonads\.net|buysellads\.(?:com|net)"
     r"|ethicalads\.io)/"
 )
+_WORD = re.compile(r"[^\W\d]{2,}")
 _TEMPERATURE = re.compile(r"[−-]?(?<!\d)\d{1,3}(?:[.,]\d)? ?(?:°|℃|℉)")
 
 
@@ -62,6 +63,15 @@ def _leads_to_ad_network(block: Block) -> bool:
 
 def rotating(pair: Pair) -> Iterator[Excuse]:
     return iter(whole(pair)) if _is_labelled(pair, cues.ROTATING) else marked("rotating")(pair)
+
+
+def suggestions(pair: Pair) -> Iterator[Excuse]:
+    """Which items are suggested is noise. The same item with another price is not."""
+    is_same_item = pair.old and re.sub(r"[\d.,]+", "", pair.old) == re.sub(r"[\d.,]+", "", pair.new)
+    is_edited = (
+        is_same_item and pair.before and pair.before.links == pair.block.links and len(_WORD.findall(pair.new)) > 1
+    )
+    return iter(()) if is_edited and pair.old != pair.new and pair.block.tag != "img" else marked("suggested")(pair)
 
 
 def weather(pair: Pair) -> Iterator[Excuse]:

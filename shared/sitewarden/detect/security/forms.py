@@ -8,6 +8,8 @@ from sitewarden.detect.findings import finding
 from sitewarden.detect.security.alarm import Alarm, Sides
 from sitewarden.severity import Severity
 
+_NUMBER = re.compile(r"(?<=[/=])\d{1,9}(?=[/?&]|$)")
+
 
 def form_name(url: str) -> str:
     """A form's target less the tokens and row numbers in its path and parameters."""
@@ -34,12 +36,27 @@ def form_targets(sides: Sides) -> Iterator[Alarm]:
         changes = zip(before, after, old_names, new_names, strict=True)
         yield from (_redirected(old, new, sides) for old, new, was, now in changes if was != now)
         return
+    yield from _renumbered(sides)
     old_forms, new_forms = dict(zip(old_names, before, strict=True)), dict(zip(new_names, after, strict=True))
     gone = [url for name, url in old_forms.items() if name not in new_forms]
     for url in (url for name, url in new_forms.items() if name not in old_forms):
         yield _redirected(gone.pop(0), url, sides) if gone else added_form(url, sides)
     for url in gone:
         yield Alarm(finding("form_removed", Severity.LOW, "form", url, None, "A form is gone."))
+
+
+def _renumbered(sides: Sides) -> Iterator[Alarm]:
+    """In a list, a form's number comes and goes with its row. In a lone form it may be the account that is paid."""
+    gone, come = sides.gone_and_come("form")
+    if (
+        len(gone) != 1
+        or len(come) != 1
+        or _name(old := gone[0].value, sides.url) != _name(new := come[0].value, sides.url)
+    ):
+        return
+    is_lone = sum(form_name(url) == form_name(new) for url in sides.counts("form")[1]) == 1
+    if is_lone and _NUMBER.findall(old) != _NUMBER.findall(new):
+        yield _redirected(old, new, sides)._replace(may_be_per_request=True)
 
 
 def _redirected(old: str, new: str, sides: Sides) -> Alarm:

@@ -24,7 +24,9 @@ _HOST = re.compile(
 )
 _SENDS_OR_LOADS = re.compile(r"action|endpoint|api|gateway|checkout|pay|post|submit|script|redirect", re.IGNORECASE)
 _NAMES_A_PAYEE = re.compile(
-    r"(?:merchant|payee|iban|wallet|beneficiary|publishable|pay_?to)_?(?:id|account|address|key)?$", re.IGNORECASE
+    r"(?:merchant|account|recipient|payee|iban|wallet|beneficiary|publishable|pay_?to)_?(?:id|account|address"
+    r"|key|number)?$",
+    re.IGNORECASE,
 )
 _ACCOUNT_KEY = re.compile(r"\b(?:pk_live_\w+|acct_\w{8,}|GTM-[A-Z0-9]{4,})")
 _NAMES_A_TOKEN = re.compile(r"token|nonce|csrf|xsrf|session|id$|hash|key$|sig|time|date|rand|seed|salt|version", re.I)

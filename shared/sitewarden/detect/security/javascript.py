@@ -22,6 +22,8 @@ _LEXEME = re.compile(
 _RUNS_ITS_ARGUMENT = frozenset({"eval", "atob", "Function", "unescape", "execScript", "fromCharCode"})
 _PER_REQUEST = re.compile(r"[\w+/=~%-]{12,}|\w++(?:[.:+-]\w++)*+", re.ASCII)
 VALUE = "\0"
+_ASSIGNMENTS = re.compile(r"(?:(?:[\w$]++ |[.,] )*+(?:\0 )?= (?:(?:[\w$]++ |\. )++\| \| )?\0 )*+")
+_ACTS = re.compile(r"location|href|src|action|HTML|document|cookie|\bon[a-z]+ =")
 
 
 class Literal(NamedTuple):
@@ -40,9 +42,8 @@ class Script(NamedTuple):
 
     @property
     def only_assigns(self) -> bool:
-        return (
-            "(" not in self.shape and "`" not in self.shape and not re.search(r"location|src|action|HTML", self.shape)
-        )
+        """It gives plain values to variables, and none to a property by which a browser acts."""
+        return _ASSIGNMENTS.fullmatch(f"{self.shape} ") is not None and not _ACTS.search(self.shape)
 
 
 def lexemes(code: str) -> list[str]:

@@ -19,7 +19,8 @@ _PAYMENT_LINK = re.compile(
 _NAMES_DESTINATION = Cue(
     r"pay(?:ment|out)s? (?:destination|address|account)|pay to\b|payable to|payee|beneficiary|remit to|wallet address"
     r"|(?:bank|destination|receiving) account|account (?:number|no\b|name|holder|#)|acct\b|a/c\b|sort code|iban\b|bic\b"
-    r"|routing (?:number|no\b)|swift(?: code|/bic|:)|bsb\b|upi id|(?:transfer|wire|pay|send)\w* .{0,30}to account",
+    r"|account(?=: ?\d[\d -]{5})|routing (?:number|no\b)|swift(?: code|/bic|:)|bsb\b|upi id"
+    r"|(?:transfer|wire|pay|send)\w* .{0,30}to account",
     r"kontonummer|kontoinhaber|konto-nr|bankverbindung|zahlungsempfänger|blz\b|numéro de compte|rib\b|bénéficiaire",
     r"número de cuenta|clabe\b|conta bancária|chave pix|numero di conto|rekeningnummer|numer (?:konta|rachunku)",
     r"номер сч[её]та|расч[её]тный сч[её]т|口座番号|振込先|账号|帳號|收款|계좌",
@@ -33,7 +34,13 @@ def destinations(text: str) -> set[str]:
         return set()
     found = {*_WALLET.findall(text), *_PAYMENT_LINK.findall(text)}
     ibans = (re.sub("[ -]", "", candidate) for candidate in _IBAN.findall(text))
-    return found | {iban for iban in ibans if len(iban) >= 15 and (_is_valid(iban) or "IBAN" in text)}
+    return found | {
+        iban for iban in ibans if len(iban) >= 15 and (_is_valid(iban) or "IBAN" in text or _is_grouped(iban, text))
+    }
+
+
+def _is_grouped(iban: str, text: str) -> bool:
+    return sum(map(str.isdigit, iban)) >= 12 and f"{iban[:4]} {iban[4:8]} {iban[8:12]}" in text
 
 
 def _is_valid(iban: str) -> bool:

@@ -78,3 +78,11 @@ def test_an_edit_made_while_the_page_redirected_away_is_found_on_its_return():
 def test_a_watched_script_alerts_on_any_other_token(code, expected):
     verdict = examine(Evidence(capture(code), baseline=capture("pay(1)"), script=True))
     assert [(finding.type, finding.severity) for finding in verdict.findings] == [("script_changed", expected)]
+
+
+@pytest.mark.parametrize("body", ["", "<!DOCTYPE html><h1>Busy</h1>"])
+def test_a_watched_script_that_is_empty_or_a_page_is_fetched_again(body):
+    evidence = Evidence(capture(body), baseline=capture("pay(1)"), script=True)
+    assert examine(evidence).conclude(capture("pay(1)")).findings == ()
+    confirmed = examine(evidence).conclude(capture(body))
+    assert (confirmed.baseline, confirmed.findings, bool(confirmed.trouble)) == (evidence.baseline, (), True)
