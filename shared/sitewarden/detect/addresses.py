@@ -24,6 +24,7 @@ _MIXED = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[a-zA-Z0-9]{6,}")
 _EPOCH = re.compile(r"[12]\d{9}(?:\d{3}|\.\d+)?")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?#]*|/\((?:[A-Z]\(\w+\))+\)", re.IGNORECASE)
 _CACHE_BUSTER = re.compile(r"_?(?:v|ve?r|version|rev|t|ts|time(?:stamp)?|m?time|h|hash|build|dpl|itok|gtm|\d*)", re.I)
+_ENDS_AS_A_VERSION = re.compile(r"\w*(?:v|ver|version|cache)=[\d.]+", re.IGNORECASE)
 _NAMES_THE_ASSET = re.compile(r"(?:\w*[_-])?(?:id|key|account|merchant|url|src|file|path)", re.IGNORECASE)
 _ASSET = re.compile(r"\.(?:m?js|css|png|jpe?g|gif|webp|avif|svg|ico|woff2?)$", re.IGNORECASE)
 _HEX = re.compile(r"(?<![a-zA-Z0-9])(?=[a-f]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*(?![a-zA-Z0-9])")
@@ -90,6 +91,8 @@ def without_build(url: str, *, nameless: bool = False) -> str:
     if address.count("/") < 3 or "://" not in address:
         return url
     origin = urls.origin_of(address)
+    if nameless and address.count("/") > 6 and "." not in (path := address[len(origin) :]) and looks_random(path):
+        return f"{origin}/*"  # Bot defences serve their script from a path that is drawn anew.
     folder, _, name = address[len(origin) :].rpartition("/")
     masked = _SHORT_HASH.sub(_mask_unless_words, _HEX.sub(_mask_hash, name))
     masked = _DOTTED_HASH.sub("*", _BUNDLE_HASH.sub("*", masked) if nameless else masked)
@@ -114,6 +117,8 @@ def _mask_unless_words(found: re.Match[str]) -> str:
 def _busts_cache(pair: str, is_file: bool) -> bool:
     name, equals, value = pair.partition("=")
     if _CACHE_BUSTER.fullmatch(name) or (not equals and _HEX.fullmatch(name)):
+        return True
+    if is_file and _ENDS_AS_A_VERSION.fullmatch(pair):
         return True
     if _NAMES_THE_ASSET.fullmatch(name):
         return name == "id" and is_file and len(value) >= 20 and _HEX.fullmatch(value) is not None

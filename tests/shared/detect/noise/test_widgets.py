@@ -60,6 +60,7 @@ def between(markup, old, new, place="main", **rules):
         ("main", "<input style=display:none value={}>", "a1b2c3", "d4e5f6"),
         ("main", "<img src='/logo.{}.png'>", "a1b2c3", "d4e5f6"),
         ("main", "<p>{} parts</p>", "12 000", "12000"),
+        ("main", "<img src='/logo.png?theme_ver={}'>", 17, 99),
         ("main", "<img src='/captcha.php?c={}'>", 17, 99),
         ("main", "<img src='/logo.png?v={}'>", 17, 99),
         ("main", "<img src='/assets/logo-{}.svg'>", "9f86d081884c7d65", "60303ae22b998861"),
