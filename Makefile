@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 DOCS_SITE := .cache/python3.11-doc
 
+# Without cached bytecode every start of the command compiles the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run setup test test-full lint bench stack-up stack-down lock
 
 run: .venv/runtime-installed
@@ -45,6 +48,7 @@ $(BIN)/pip:
 .venv/runtime-installed .venv/dev-installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --require-hashes --requirement $(filter %.lock,$^)
 	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q shared services cli
 	touch .venv/runtime-installed $@
 
 .PHONY: .stack/programs

@@ -1,5 +1,6 @@
 """Which commands and options are there? Each command imports its work late, since start-up time counts."""
 
+import gc
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -70,6 +71,7 @@ def check(
     min_severity: MinSeverity = Severity.LOW,
     header: Annotated[list[str] | None, Option(metavar="'NAME: VALUE'", help="Send this header to the site.")] = None,
     watch_scripts: Annotated[bool, Option("--watch-scripts", help="Also watch external scripts' bodies.")] = False,
+    sitemap: Annotated[bool, Option("--sitemap", help="Also start from the site's sitemaps.")] = False,
     no_robots: Annotated[bool, Option("--no-robots", help="Disregard robots.txt.")] = False,
     name: Name = None,
     fail_on_partial: Annotated[bool, Option("--fail-on-partial", help="Exit with 2 if any page failed.")] = False,
@@ -98,6 +100,7 @@ def check(
         timeout=timeout,
         retries=retries,
         watch_scripts=watch_scripts,
+        sitemap=sitemap,
     )
     return run_check(data, website, Style(min_severity, json, quiet, fail_on_partial), obey_robots=not no_robots)
 
@@ -178,9 +181,12 @@ def migrate(data: Data = None) -> None:
 
 def main() -> None:
     """No failure may exit with 1, which tells a script that the page changed."""
+    # Importing makes many objects and no garbage, and at the usual threshold a fifth of start-up goes to looking.
+    gc.set_threshold(50_000)
     arguments = sys.argv[1:] or ["--help"]
     try:
         status = app(arguments, prog_name="sitewarden", standalone_mode=False)
     except Exception as error:
         status = fail(error, as_json="--json" in arguments)
+    gc.freeze()
     sys.exit(status)

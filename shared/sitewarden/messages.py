@@ -38,7 +38,7 @@ class RunProgress(Model):
     pages_processed: int = 0
     pages_failed: int = 0
     pages_skipped: int = 0
-    """Beyond the budget, or forbidden by robots.txt."""
+    """Beyond the budget, in a crawler trap, or forbidden by robots.txt."""
     pages_duplicate: int = 0
     """Other URLs of pages that were already counted. They are in no other figure."""
     error: str | None = None

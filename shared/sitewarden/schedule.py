@@ -40,9 +40,14 @@ def check_timezone(name: str) -> str:
     return name
 
 
-def first_due(frequency: str, timezone: str, website_id: int, now: datetime) -> datetime | None:
-    """An interval starts with a baseline at once. Cron names the only times at which the site wants visits."""
-    return now if _interval(frequency) else next_due(frequency, timezone, website_id, now)
+def first_due(frequency: str, timezone: str, website_id: int, now: datetime, crowd: int = 0) -> datetime | None:
+    """An interval starts with a baseline at once, or within `crowd` seconds if that many others were just added.
+
+    Cron names the only times at which the site wants visits.
+    """
+    if not _interval(frequency):
+        return next_due(frequency, timezone, website_id, now)
+    return now + timedelta(seconds=_offset(website_id) % (crowd + 1))
 
 
 def next_due(frequency: str, timezone: str, website_id: int, now: datetime) -> datetime | None:
@@ -52,7 +57,7 @@ def next_due(frequency: str, timezone: str, website_id: int, now: datetime) -> d
     """
     if frequency == MANUAL:
         return None
-    offset = int(derived_id("spread", website_id), 16)
+    offset = _offset(website_id)
     if interval := _interval(frequency):
         period = int(interval.total_seconds())
         # Half a period at least, or a run that was late would be followed by the next at once.
@@ -60,6 +65,10 @@ def next_due(frequency: str, timezone: str, website_id: int, now: datetime) -> d
         return datetime.fromtimestamp(earliest + (offset - earliest) % period, UTC)
     moment = next(_cron(frequency, now.astimezone(ZoneInfo(timezone))), None)
     return moment.astimezone(UTC) + timedelta(seconds=offset % CRON_SPREAD_SECONDS) if moment else None
+
+
+def _offset(website_id: int) -> int:
+    return int(derived_id("spread", website_id), 16)
 
 
 def _interval(frequency: str) -> timedelta | None:

@@ -107,7 +107,12 @@ def host_of(url: str) -> str:
 
 
 def site_of(url: str) -> str:
-    """What the pages of one site share: the host without `www`, and the port unless it is the default."""
+    """What the pages of one site share: the host, without `www`."""
+    return host_of(url).removeprefix("www.")
+
+
+def server_of(url: str) -> str:
+    """The site, with the port unless it is the default. Another port may be somebody else's program."""
     return url.split("/", 3)[2].removeprefix("www.")
 
 

@@ -34,6 +34,7 @@ class CrawlOptions(Model):
     only: tuple[str, ...] = ()
     alert_when: tuple[str, ...] = ()
     watch_scripts: bool = False
+    sitemap: bool = False
 
     @property
     def rules(self) -> Rules:
@@ -52,7 +53,6 @@ class WebsiteSettings(CrawlOptions):
     frequency: str = "1h"
     timezone: str = "UTC"
     render: bool = False
-    sitemap: bool = False
     scope: str = "site"
     notify: tuple[Subscription, ...] = ()
     public_search: bool = False
@@ -76,7 +76,7 @@ class WebsiteInput(WebsiteSettings, Input):
         check_rules(Rules(**{str(info.field_name): rules}))
         return rules
 
-    @field_validator("render", "sitemap")
+    @field_validator("render")
     @classmethod
     def _not_offered(cls, wanted: bool) -> bool:
         if wanted:

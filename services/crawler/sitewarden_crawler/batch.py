@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 
 import structlog
 
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
-from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
+from sitewarden.crawldb.records import COUNTED, Entry, Kind, Page, RunRecord, Standing, State
 from sitewarden.urls import site_of
-from sitewarden_crawler import duplicates, links, tally
+from sitewarden_crawler import duplicates, links, tally, traps
 from sitewarden_crawler.metrics import PAGES
 from sitewarden_crawler.replies import disposable
 from sitewarden_crawler.sightings import record_changes
@@ -36,13 +38,32 @@ class Batches:
         due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit)
         if not due:
             return None
+        level = list(takewhile(lambda entry: entry.priority == due[0].priority, due))
+        pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in level])
         taken, budget = [], run.job.max_pages - run.budget_spent
-        for entry in takewhile(lambda entry: entry.priority == due[0].priority, due):
+        for entry in await self._outside_traps(run, level, pages):
             budget -= not entry.exempt
             if entry.exempt or budget >= 0:
                 taken.append(entry)
-        pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in taken])
         return [(e, pages.get(e.key) or Page(website_id=run.website_id, key=e.key, url=e.url)) for e in taken]
+
+    async def _outside_traps(self, run: RunRecord, entries: list[Entry], pages: dict[str, Page]) -> list[Entry]:
+        """Skip those past their family's allowance. A page that is watched already uses it up, but always passes."""
+        counts = dict(run.trapped)
+        passed, stopped = [], []
+        for entry in entries:
+            if entry.trap and not entry.exempt:
+                family = traps.counted_as(entry.trap, counts)
+                counts[family] = counts.get(family, 0) + 1
+                is_watched = entry.key in pages and pages[entry.key].standing is not Standing.NEW
+                if counts[family] > traps.allowance(family) and not is_watched:
+                    stopped.append(replace(entry, state=State.SKIPPED))
+                    continue
+            passed.append(entry)
+        if stopped:
+            await self._db.runs.update(run, partial(tally.after_traps, stopped))
+            await self._db.frontier.save(stopped)
+        return passed
 
     async def write(self, run: RunRecord, visits: Sequence[Visit]) -> set[str]:
         """Returns the other domains that now have work.
@@ -62,8 +83,8 @@ class Batches:
         await record_changes(db.changes, run, visits)
         await self._write_inventory(run, visits)
         found = await self._entries(run, visits, site) if site else []
-        await db.frontier.add([entry for entry in found if entry.kind is Kind.PROBE])
-        discovered = await db.frontier.add([entry for entry in found if entry.kind is not Kind.PROBE])
+        await db.frontier.add([entry for entry in found if entry.kind not in COUNTED])
+        discovered = await db.frontier.add([entry for entry in found if entry.kind in COUNTED])
         await self._write_pages(visits)
         await self._count(run, visits, discovered)
         return {entry.domain for entry in (*found, *(visit.entry for visit in visits))} - {self._domain}

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 
@@ -14,12 +15,13 @@ from sitewarden.crawldb.records import Job, Reply
 from sitewarden.detect import Capture
 from sitewarden.headers import harmless
 from sitewarden.runtime.http import ConnectionDropped, diagnose
-from sitewarden.urls import domain_of, origin_of, resolve, site_of
+from sitewarden.urls import domain_of, origin_of, resolve, server_of, site_of
 from sitewarden_crawler import robots
 from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.cookies import ChainCookies
 from sitewarden_crawler.fetch import ACCEPT, FetchError, Limits, fetch
 from sitewarden_crawler.lease import Lease
+from sitewarden_crawler.sitemaps import MAX_SITEMAPS_IN_ROBOTS
 
 MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -52,9 +54,9 @@ class Errand:
     failures: int = 0
 
     def headers_for(self, url: str) -> dict[str, str]:
-        """Credentials go to the site that they were given for, and not in the clear if that is https."""
+        """Credentials go to the server that they were given for, and not in the clear if that is https."""
         start = self.job.url
-        trusted = site_of(url) == site_of(start) and (url.startswith("https:") or start.startswith("http:"))
+        trusted = server_of(url) == server_of(start) and (url.startswith("https:") or start.startswith("http:"))
         given = self.headers if trusted else harmless(self.headers)
         return {"Accept": ACCEPT, **{name.title(): value for name, value in given.items()}}
 
@@ -79,8 +81,8 @@ class Courier:
         limits = Limits(errand.job.timeout, self._max_body_bytes)
         while True:
             url = chain[-1]
-            if errand.job.obey_robots and not (await self._robots(url, errand)).allows(url):
-                raise Forbidden("robots.txt forbids it")
+            if errand.job.obey_robots:
+                await self._obey_robots(url, errand)
             asked = conditions(known.headers, known.date) if known and known.url == url else {}
             reply = await self._request(url, cookies.added_to(errand.headers_for(url), url) | asked, limits, errand)
             if 200 <= reply.status < 300 or (asked and reply.status == HTTPStatus.NOT_MODIFIED):
@@ -95,6 +97,21 @@ class Courier:
             if domain_of(target) != self._domain:
                 raise Elsewhere(chain[1:])
             cookies.keep(reply)
+
+    async def sitemaps_of(self, url: str, errand: Errand) -> tuple[str, ...]:
+        """Those on the site that its robots.txt names, or else the one at the usual place."""
+        named: tuple[str, ...] = ()
+        with suppress(FetchError):
+            named = (await self._robots(url, errand)).sitemaps
+        resolved = filter(None, (resolve(url, sitemap) for sitemap in named))
+        own = tuple(sitemap for sitemap in resolved if site_of(sitemap) == site_of(url))
+        return own[:MAX_SITEMAPS_IN_ROBOTS] or (f"{origin_of(url)}/sitemap.xml",)
+
+    async def _obey_robots(self, url: str, errand: Errand) -> None:
+        rules, bucket = await self._robots(url, errand), self._lease.bucket
+        bucket.gap = max(bucket.gap, rules.delay)
+        if not rules.allows(url):
+            raise Forbidden("robots.txt forbids it")
 
     async def _request(self, url: str, headers: dict[str, str], limits: Limits, errand: Errand) -> Capture:
         try:
@@ -122,7 +139,13 @@ class Courier:
                 await asyncio.sleep(wait)
             self._lease.confirm()
             bucket.take(now)
-        return await fetch(self._session, url, headers, limits)
+        started, refused = time.monotonic(), False
+        try:
+            reply = await fetch(self._session, url, headers, limits)
+            refused = reply.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+        finally:
+            bucket.adapt(time.monotonic() - started, refused)
+        return reply
 
     async def _robots(self, url: str, errand: Errand) -> robots.Robots:
         origin = origin_of(url)

@@ -18,6 +18,7 @@ MARGIN_SECONDS = 3.0
 # How long a free domain is kept for another pool that asked for it.
 RESERVED_SECONDS = 2.0
 
+_PASSED_ON = ("tokens", "counted_at", "paused_until", "slowdown", "usual_seconds")
 _THIS_PROCESS = random_id()
 
 
@@ -37,7 +38,7 @@ class Lease:
         self._domain = domain
         self._holder = domain.holder
         self._good_until = good_until
-        self.bucket = Bucket(domain.tokens, domain.counted_at, domain.paused_until)
+        self.bucket = Bucket(**domain.model_dump(include=set(_PASSED_ON)))
 
     @classmethod
     async def take(cls, domains: Domains, name: str, pool: str, alone: bool = False) -> "Lease | Busy":
@@ -96,9 +97,8 @@ class Lease:
             self._good_until = good_until
 
     async def _save(self, change: Callable[[Domain], Domain]) -> None:
-        bucket = self.bucket
         while self._domain.holder == self._holder:
-            pace = {"tokens": bucket.tokens, "counted_at": bucket.counted_at, "paused_until": bucket.paused_until}
+            pace = {name: getattr(self.bucket, name) for name in _PASSED_ON}
             changed = change(self._domain).model_copy(update=pace)
             if await self._domains.swap(changed):
                 self._domain = changed

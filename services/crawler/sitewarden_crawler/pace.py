@@ -5,6 +5,9 @@ from dataclasses import dataclass
 # A server that asks for more than this gets it, but the pages that would have waited fail instead.
 LONGEST_WAIT = 120.0
 LONGEST_PAUSE = 86_400.0
+MAX_SLOWDOWN = 8.0
+# No reply quicker than this is slow, however quick the others are.
+SLOW_SECONDS = 2.0
 
 
 @dataclass(slots=True)
@@ -14,17 +17,29 @@ class Bucket:
     tokens: float
     counted_at: float
     paused_until: float = 0
+    slowdown: float = 1
+    """What the rate is divided by while the server is struggling."""
+    usual_seconds: float = 0
     rate: float = 1
     burst: int = 1
+    gap: float = 0
+    """The least time between two requests, from a Crawl-delay."""
 
     def _available(self, now: float) -> float:
-        return min(self.burst, self.tokens + max(0, now - self.counted_at) * self.rate)
+        return min(self.burst, self.tokens + max(0, now - self.counted_at) * self.rate / self.slowdown)
 
     def wait(self, now: float) -> float:
-        return max(0, (1 - self._available(now)) / self.rate, self.paused_until - now)
+        for_token = (1 - self._available(now)) * self.slowdown / self.rate
+        return max(0, for_token, min(self.gap, self.counted_at + self.gap - now), self.paused_until - now)
 
     def take(self, now: float) -> None:
         self.tokens, self.counted_at = self._available(now) - 1, now
+
+    def adapt(self, seconds: float, refused: bool) -> None:
+        """Halve the rate when the server refuses or slows down, and win it back over several good replies."""
+        slow = self.usual_seconds > 0 and seconds > max(SLOW_SECONDS, 3 * self.usual_seconds)
+        self.slowdown = min(MAX_SLOWDOWN, self.slowdown * 2) if refused or slow else max(1, self.slowdown * 0.8)
+        self.usual_seconds = 0.9 * (self.usual_seconds or seconds) + 0.1 * seconds
 
     def pause(self, seconds: float, now: float) -> None:
         self.paused_until = max(self.paused_until, now + min(seconds, LONGEST_PAUSE))

@@ -117,7 +117,7 @@ class Slice:
     async def _visit_all(self, tasks: deque[tuple[RunRecord, Entry, Page]]) -> defaultdict[str, list[Visit]]:
         """What is not begun within the batch's time stays in the frontier."""
         visits: defaultdict[str, list[Visit]] = defaultdict(list)
-        deadline = time.monotonic() + BATCH_SECONDS
+        bucket, deadline = self._lease.bucket, time.monotonic() + BATCH_SECONDS
 
         async def worker() -> None:
             while tasks and time.monotonic() < deadline and not self._shop.stop.is_set():
@@ -126,11 +126,11 @@ class Slice:
                     with about(run):
                         visits[run.crawl_run_id].append(await self._visitor(run).visit(entry, page, run.site))
                 except Postponed:
-                    await pause(min(_held_up(self._lease.bucket), BATCH_SECONDS), self._shop.stop)
+                    await pause(min(_held_up(bucket), BATCH_SECONDS), self._shop.stop)
                     return
 
         async with asyncio.TaskGroup() as workers:
-            for _ in range(min(len(tasks), self._lease.bucket.burst)):
+            for _ in range(min(len(tasks), 1 if bucket.gap else bucket.burst)):
                 workers.create_task(worker())
         return visits
 

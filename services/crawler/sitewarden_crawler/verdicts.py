@@ -1,12 +1,14 @@
 """What does a page keep of the detector's verdict?"""
 
-from itertools import accumulate, takewhile
+from bisect import bisect_right
+from itertools import accumulate
 
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.records import Snapshot
 from sitewarden.detect import Capture, Evidence, Verdict, transport_key
 from sitewarden.ids import derived_id
 from sitewarden_crawler.replies import Shelf
+from sitewarden_crawler.robots import forbids_following
 from sitewarden_crawler.visit import Visit
 
 MAX_LINK_CHARACTERS = 5_000_000
@@ -16,6 +18,11 @@ MAX_SCRIPTS = 200
 def circumstances(capture: Capture, rules_key: str) -> str:
     """All that could change the verdict on the same bytes."""
     return derived_id(rules_key, transport_key(capture))
+
+
+def fitting(urls: tuple[str, ...]) -> tuple[str, ...]:
+    """As many as one stored page can hold."""
+    return urls[: bisect_right(list(accumulate(map(len, urls))), MAX_LINK_CHARACTERS)]
 
 
 def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str) -> None:
@@ -38,12 +45,13 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
     )
     visit.bodies = shelf.bodies
     if outline := verdict.outline:
-        fitting = len(list(takewhile(MAX_LINK_CHARACTERS.__ge__, accumulate(map(len, outline.links)))))
-        if fitting < len(outline.links):
-            visit.note = f"only the first {fitting:,} of its {len(outline.links):,} links are followed"
+        links = fitting(outline.links)
+        if len(links) < len(outline.links):
+            visit.note = f"only the first {len(links):,} of its {len(outline.links):,} links are followed"
         visit.change_page(
             document_digest=outline.digest,
-            links=outline.links[:fitting],
+            links=links,
+            nofollow=outline.nofollow or forbids_following(verdict.last_seen or evidence.fresh),
             scripts=outline.scripts[:MAX_SCRIPTS],
             canonical=outline.canonical,
         )

@@ -29,7 +29,7 @@ class Visit:
 
     @property
     def is_start(self) -> bool:
-        return self.entry.depth == 0
+        return self.entry.start
 
     @property
     def alerts(self) -> bool:

@@ -24,7 +24,8 @@ from sitewarden_crawler.fetch import FetchError
 from sitewarden_crawler.metrics import RETRIES
 from sitewarden_crawler.pace import LONGEST_WAIT
 from sitewarden_crawler.replies import body_digest, restore, stored_headers
-from sitewarden_crawler.verdicts import apply_verdict, circumstances
+from sitewarden_crawler.sitemaps import read_sitemap
+from sitewarden_crawler.verdicts import apply_verdict, circumstances, fitting
 from sitewarden_crawler.visit import Visit
 
 T = TypeVar("T")
@@ -74,12 +75,17 @@ class Visitor:
             return
         visit.entry = replace(visit.entry, state=State.FAILED, failures=failures)
         reason = f"{error}; the server asked for a wait of {asked:.0f} s" if asked > LONGEST_WAIT else str(error)
-        if error.gone or visit.entry.kind is not Kind.PROBE:
+        if visit.entry.kind is Kind.SITEMAP:
+            visit.note = f"this sitemap could not be read: {reason}"
+        elif error.gone or visit.entry.kind is not Kind.PROBE:
             presence.note_failure(visit, reason, gone=error.gone)
         # Pages behind one that is down are still watched, unless it is the whole site that is down.
         visit.follow = not visit.page.removed and not visit.is_start
 
     async def _check(self, visit: Visit, errand: Errand) -> None:
+        if visit.entry.kind is Kind.SITEMAP:
+            await self._read_sitemap(visit, errand)
+            return
         capture = await self._fetch(visit, errand)
         if visit.entry.kind is Kind.PROBE:
             return
@@ -90,6 +96,22 @@ class Visitor:
         else:
             presence.note_answer(visit)
         visit.follow = True
+        job, page = errand.job, visit.page
+        if page.nofollow and job.obey_robots and visit.entry.depth < job.max_depth:
+            visit.note = "it asks robots not to follow its links"
+        if job.sitemap and visit.is_start and page.last_seen:
+            visit.change_page(sitemaps=await self._courier.sitemaps_of(page.last_seen.url, errand))
+
+    async def _read_sitemap(self, visit: Visit, errand: Errand) -> None:
+        capture = await self._courier.get(errand)
+        if capture.status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise FetchError("it redirects to another site")
+        sitemap = await _detect(lambda: read_sitemap(capture))
+        urls = fitting(sitemap.urls[: sitemap.limit])
+        if len(urls) < len(sitemap.urls):
+            visit.note = f"only {len(urls):,} of the {len(sitemap.urls):,} URLs in this sitemap are used"
+        links, sitemaps = ((), urls) if sitemap.is_index else (urls, ())
+        visit.change_page(links=links, sitemaps=sitemaps, document_digest=body_digest(capture.body))
 
     async def _fetch(self, visit: Visit, errand: Errand) -> Capture | None:
         """None if the page is as it was last seen."""

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +18,9 @@ from sitewarden.schedule import MANUAL, first_due
 from sitewarden.urls import normalise
 from sitewarden.vault import Vault
 from sitewarden.websites import Website, WebsiteInput, WebsiteSettings
+
+# Websites that are added together take their first runs over up to this long.
+CROWD_SECONDS = 60
 
 
 def _url_key(url: str) -> str:
@@ -117,12 +120,16 @@ class Websites:
         added = await connection.execute(websites.insert().values(check_key=check_key, **fixed, **self._row(settings)))
         # Saved as an edit that switches it on, since its place in the schedule depends on its id.
         off = Website.model_validate({**fixed, "id": added.lastrowid, "url": settings.url, "enabled": False})
-        return await self._save(connection, off, settings)
+        just_before = sa.select(sa.func.count()).where(
+            websites.c.id.between(off.id - CROWD_SECONDS, off.id - 1),
+            websites.c.created_at > off.created_at - timedelta(seconds=CROWD_SECONDS),
+        )
+        return await self._save(connection, off, settings, crowd=await connection.scalar(just_before) or 0)
 
-    async def _save(self, connection: AsyncConnection, old: Website, new: WebsiteInput) -> Website:
+    async def _save(self, connection: AsyncConnection, old: Website, new: WebsiteInput, crowd: int = 0) -> Website:
         due = old.next_run_at
         if _timing(old) != _timing(new):
-            due = first_due(new.frequency, new.timezone, old.id, utc_now()) if new.enabled else None
+            due = first_due(new.frequency, new.timezone, old.id, utc_now(), crowd) if new.enabled else None
         row = self._row(new)
         await connection.execute(websites.update().where(websites.c.id == old.id).values(next_run_at=due, **row))
         await _subscribe(connection, old, new)

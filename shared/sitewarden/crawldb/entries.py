@@ -9,7 +9,7 @@ from sitewarden.crawldb.records import Entry, Kind, State
 COLUMNS = tuple(field.name for field in fields(Entry))
 # What an attempt changes, and what a shorter way to the same URL changes.
 ATTEMPT = ("domain", "state", "exempt", "failures", "not_before", "via")
-SHORTCUT = ("depth", "priority", "sequence", "kind", "state", "exempt")
+SHORTCUT = ("depth", "priority", "sequence", "kind", "trap", "state", "exempt")
 
 
 def flatten(entry: Entry) -> dict[str, Any]:
@@ -21,6 +21,7 @@ def restore(row: Mapping[str, Any]) -> Entry:
     typed: dict[str, Any] = {
         "kind": Kind(row["kind"]),
         "state": State(row["state"]),
+        "start": bool(row["start"]),
         "added": bool(row["added"]),
         "exempt": bool(row["exempt"]),
         "via": tuple(row["via"].splitlines()),

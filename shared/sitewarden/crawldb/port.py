@@ -96,7 +96,7 @@ class Frontier(Protocol):
     async def next_due(self, domain: str, run_ids: Collection[str]) -> float | None: ...
 
     async def count(self, run_id: str) -> dict[State, int]:
-        """Without probes, and without states that no entry has."""
+        """Of the COUNTED kinds, without states that no entry has."""
 
     async def skip_unpaid(self, run_id: str) -> None:
         """The budget is spent: give up the pending entries that are not exempt."""

@@ -6,6 +6,7 @@ from enum import IntEnum, StrEnum
 from typing import Self
 
 import zstandard
+from pydantic import Field
 
 from sitewarden.messages import Change, Run
 from sitewarden.websites import CrawlOptions
@@ -44,6 +45,8 @@ class RunRecord(Run):
     """Known once the start URL has been followed to its end."""
     first_check: bool = False
     budget_spent: int = 0
+    trapped: dict[str, int] = Field(default_factory=dict)
+    """How many pages of each suspect family it has fetched."""
     outgoing: Outgoing | None = None
     events_sent: int = 0
     touched_at: datetime
@@ -60,6 +63,11 @@ class Kind(StrEnum):
     SCRIPT = "script"
     PROBE = "probe"
     """A watched page that lost a link, fetched only to learn whether it is gone."""
+    SITEMAP = "sitemap"
+
+
+COUNTED = (Kind.PAGE, Kind.SCRIPT)
+"""The kinds that a run's figures are about."""
 
 
 class State(StrEnum):
@@ -91,8 +99,12 @@ class Entry:
     """Lower goes first; `sequence` orders equals."""
     sequence: int
     kind: Kind = Kind.PAGE
+    start: bool = False
+    """It is the website's own URL."""
     added: bool = False
     """A known page newly links to it."""
+    trap: str = ""
+    """The family of URLs without end that it seems to belong to."""
     state: State = State.PENDING
     exempt: bool = False
     """The budget does not bind it: it has been paid for, or is not a page."""
@@ -115,6 +127,8 @@ class Domain(Model):
     tokens: float = 0
     counted_at: float = 0
     paused_until: float = 0
+    slowdown: float = 1
+    usual_seconds: float = 0
 
 
 class Reply(Model):
@@ -149,7 +163,10 @@ class Page(Model):
     document_digest: str | None = None
     links: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
+    sitemaps: tuple[str, ...] = ()
+    """Those that an index lists, or for a start page those of its site."""
     canonical: str | None = None
+    nofollow: bool = False
     duplicate_of: str | None = None
     added: bool = False
     """It has no baseline, and counts as added to the site when it gets one."""

@@ -14,9 +14,23 @@ HOOK = {"kind": "webhook", "url": "https://hooks.example/in"}
 async def test_a_website_needs_only_a_url_and_gets_the_contracts_defaults(api):
     website = await api("POST", "/websites", {"url": URL}, expect=201)
     defaults = {
-        "url": URL, "max_depth": 0, "max_pages": 1000, "frequency": "1h", "timezone": "UTC", "rate": 2,
-        "concurrency": 2, "timeout": 10, "ignore": [], "only": [], "headers": {}, "render": False, "notify": [],
-        "watch_scripts": False, "sitemap": False, "public_search": False, "enabled": True,
+        "url": URL,
+        "max_depth": 0,
+        "max_pages": 1000,
+        "frequency": "1h",
+        "timezone": "UTC",
+        "rate": 2,
+        "concurrency": 2,
+        "timeout": 10,
+        "ignore": [],
+        "only": [],
+        "headers": {},
+        "render": False,
+        "notify": [],
+        "watch_scripts": False,
+        "sitemap": False,
+        "public_search": False,
+        "enabled": True,
     }
     assert website.items() >= defaults.items()
     assert await api("GET", f"/websites/{website['id']}") == website

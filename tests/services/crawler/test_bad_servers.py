@@ -100,6 +100,15 @@ async def test_a_certificate_that_is_not_trusted_fails_at_once(crawling, sites):
     assert "TLS certificate of 127.0.0.1 is not valid" in run.error
 
 
+async def test_a_page_that_moves_behind_a_bad_certificate_fails_alone(crawling, sites):
+    site, secure = sites(), sites(tls=tls(trustme.CA()))
+    site.pages = {"/": html("Home", "/pay"), "/pay": html(NOTICE)}
+    await crawling.check(site.url(), max_depth=1)
+    site.pages["/pay"] = redirect(secure.url("/pay"))
+    result = await crawling.check(site.url(), max_depth=1)
+    assert (result.run.status, "certificate" in result.failures["/pay"], result.changes) == ("partial", True, [])
+
+
 async def test_a_start_url_that_is_down_fails_the_run_with_the_cause(crawling, site):
     site.close()
     run = (await crawling.check(site.url())).run

@@ -49,7 +49,7 @@ async def test_a_page_behind_a_retry_still_gets_its_shortest_depth(crawling, sit
     assert run.pages_processed == 6
 
 
-async def test_only_the_site_is_contacted(crawling, sites):
+async def test_only_the_site_is_contacted_and_credentials_stay_on_their_port(crawling, sites):
     site, other_port, other_host = sites(), sites(), sites("127.0.0.2")
     site.pages = {
         "/": html(
@@ -57,8 +57,10 @@ async def test_only_the_site_is_contacted(crawling, sites):
         ),
         "/out": redirect(other_host.url()),
     }
-    assert (await crawling.check(site.url(), max_depth=2)).run.status == "succeeded"
-    assert (site.paths, other_port.seen, other_host.seen) == (["/", "/out"], [], [])
+    other_port.pages["/"] = html("Another port")
+    assert (await crawling.check(site.url(), max_depth=2, headers={"X-Api-Key": "sesame"})).run.status == "succeeded"
+    assert (site.paths, other_port.paths, other_host.seen) == (["/", "/out"], ["/"], [])
+    assert not any("X-Api-Key" in seen.headers for seen in other_port.seen)
 
 
 async def test_spellings_of_one_url_are_fetched_once_as_the_site_first_wrote_it(crawling, site):

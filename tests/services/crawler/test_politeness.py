@@ -124,3 +124,48 @@ async def test_a_start_url_that_robots_txt_keeps_us_from_is_an_error_unless_it_i
     run = (await crawling.check(site.url())).run
     assert (run.status, reason in run.error, site.paths) == ("failed", True, [])
     assert (await crawling.check(site.url(), obey_robots=False)).run.status == "succeeded"
+
+
+async def test_a_crawl_delay_spaces_every_request(crawling, site):
+    many_pages(site, 4)
+    site.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.4"
+    assert (await crawling.check(site.url(), max_depth=1, concurrency=4)).run.pages_processed == 5
+    assert sum(gaps(site.seen)) > 4 * 0.4
+
+
+def test_the_rate_falls_when_a_server_refuses_or_slows_and_comes_back():
+    bucket, waits = Bucket(tokens=0, counted_at=0, rate=2, burst=2), []
+    for seconds, refused in [(0.1, False), (1.5, False), (0.1, True), (5, False), *[(0.1, True)] * 3]:
+        bucket.adapt(seconds, refused)
+        waits.append(bucket.wait(0))
+    assert waits == [0.5, 0.5, 1, 2, 4, 4, 4]
+    for _ in range(10):
+        bucket.adapt(0.1, False)
+    assert bucket.wait(0) == 0.5
+
+
+async def test_a_server_that_refuses_sees_the_rate_fall(crawling, site):
+    many_pages(site, 6)
+    site.pages |= {f"/{number}": reply(503) for number in range(6)}
+    await crawling.check(site.url(), max_depth=1, rate=20, concurrency=1)
+    assert sum(gaps(site.seen)[-3:]) > 2 * 8 / 20
+
+
+@pytest.mark.parametrize(
+    ("meta", "header", "followed"),
+    [
+        ("NOINDEX, NOFOLLOW", "", False),
+        ("noindex", "noarchive", True),
+        ("", "none", False),
+        ("", "Sitewarden: noindex, nofollow", False),
+        ("", "otherbot: noindex, nofollow", True),
+        ("", "max-image-preview: none", True),
+        ("", "max-snippet: 5, nofollow", False),
+    ],
+)
+async def test_nofollow_is_obeyed_when_it_is_meant_for_us(crawling, site, meta, header, followed):
+    home = html("Home", "/a", head=f'<meta name="robots" content="{meta}">')
+    site.pages = {"/": reply(body=home, x_robots_tag=header), "/a": html("A")}
+    run = (await crawling.check(site.url(), max_depth=1)).run
+    assert ("/a" in site.paths, not run.notes) == (followed, followed)
+    assert (await crawling.check(site.url(), max_depth=1, obey_robots=False)).run.pages_processed == 2

@@ -45,7 +45,9 @@ def bench(request, embedded_transport):
 
 async def test_three_replicas_give_each_due_website_one_run(bench):
     websites = [await bench.add() for _ in range(25)]
-    await asyncio.gather(*(bench.schedule() for _ in range(3)))
+    starts = sorted(website.next_run_at - website.created_at for website in websites)
+    assert starts[0] < timedelta(seconds=1) < timedelta(seconds=10) < starts[-1]
+    await asyncio.gather(*(bench.schedule(timedelta(minutes=1)) for _ in range(3)))
     assert [len(await bench.runs(website)) for website in websites] == [1] * 25
     assert (await bench.broker.depths())["sitewarden.jobs"] == 25
 

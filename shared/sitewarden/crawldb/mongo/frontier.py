@@ -5,7 +5,7 @@ from pymongo import UpdateOne
 from sitewarden.crawldb.entries import ATTEMPT, SHORTCUT, flatten, restore
 from sitewarden.crawldb.mongo.documents import Database, write_all
 from sitewarden.crawldb.port import Backlog, Frontier
-from sitewarden.crawldb.records import Entry, State
+from sitewarden.crawldb.records import COUNTED, Entry, State
 
 
 def _id(entry: Entry) -> str:
@@ -53,7 +53,7 @@ class MongoFrontier(Frontier):
 
     async def count(self, run_id: str) -> dict[State, int]:
         groups = self._frontier.aggregate(
-            [{"$match": {"run_id": run_id, "kind": {"$ne": "probe"}}}, {"$sortByCount": "$state"}]
+            [{"$match": {"run_id": run_id, "kind": {"$in": COUNTED}}}, {"$sortByCount": "$state"}]
         )
         return {State(group["_id"]): group["count"] for group in await groups.to_list()}
 

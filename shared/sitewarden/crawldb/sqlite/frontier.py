@@ -3,7 +3,7 @@ from collections.abc import Collection, Sequence
 
 from sitewarden.crawldb.entries import ATTEMPT, COLUMNS, SHORTCUT, flatten, restore
 from sitewarden.crawldb.port import Backlog, Frontier
-from sitewarden.crawldb.records import Entry, State
+from sitewarden.crawldb.records import COUNTED, Entry, State
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
 _ADD = (
@@ -67,8 +67,8 @@ class SqliteFrontier(Frontier):
         return earliest
 
     async def count(self, run_id: str) -> dict[State, int]:
-        sql = "SELECT state, count(*) FROM frontier WHERE run_id = ? AND kind != 'probe' GROUP BY state"
-        return {State(state): count for state, count in await self._file.read(sql, run_id)}
+        sql = f"SELECT state, count(*) FROM frontier WHERE run_id = ? AND kind {ANY_OF} GROUP BY state"
+        return {State(state): count for state, count in await self._file.read(sql, run_id, listed(COUNTED))}
 
     async def skip_unpaid(self, run_id: str) -> None:
         await self._file.write(
