@@ -49,14 +49,14 @@ class Lease:
             void = alone and domain.pool == pool and not (domain.holder or "").startswith(_THIS_PROCESS)
             if domain.holder and domain.leased_until > now and not void:
                 if domain.pool != pool:
-                    await domains.swap(_next(domain, wanted_by=pool, wanted_until=now + RESERVED_SECONDS))
+                    await domains.swap(domain.then(wanted_by=pool, wanted_until=now + RESERVED_SECONDS))
                 return Busy(domain.leased_until - now, domain.pool != pool)
             if domain.wanted_until > now and domain.wanted_by != pool:
                 return Busy(domain.wanted_until - now, True)
             # A holder that died may have spent every token since it last saved the bucket.
             spent = {"tokens": 0, "counted_at": now} if domain.holder else {}
             holder = f"{_THIS_PROCESS}:{random_id()}"
-            taken = _next(domain, holder=holder, pool=pool, leased_until=now + LEASE_SECONDS, wanted_until=0, **spent)
+            taken = domain.then(holder=holder, pool=pool, leased_until=now + LEASE_SECONDS, wanted_until=0, **spent)
             if await domains.swap(taken):
                 return cls(domains, taken, good_until)
 
@@ -82,7 +82,7 @@ class Lease:
             # If this fails the lease runs out by itself.
             with suppress(Exception):
                 async with asyncio.timeout(MARGIN_SECONDS):
-                    await self._save(lambda domain: _next(domain, holder=None))
+                    await self._save(lambda domain: domain.then(holder=None))
 
     async def _keep(self) -> None:
         while True:
@@ -91,7 +91,7 @@ class Lease:
             good_until = _good_until()
             try:
                 async with asyncio.timeout(self._good_until - time.monotonic()):
-                    await self._save(lambda domain: _next(domain, leased_until=time.time() + LEASE_SECONDS))
+                    await self._save(lambda domain: domain.then(leased_until=time.time() + LEASE_SECONDS))
             except TimeoutError:
                 raise LeaseLost from None
             self._good_until = good_until
@@ -109,7 +109,3 @@ class Lease:
 
 def _good_until() -> float:
     return time.monotonic() + LEASE_SECONDS - MARGIN_SECONDS
-
-
-def _next(domain: Domain, **changes: object) -> Domain:
-    return domain.model_copy(update={**changes, "version": domain.version + 1})

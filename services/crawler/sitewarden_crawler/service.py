@@ -1,6 +1,7 @@
 """A job opens a run and seeds its frontier, a slice works on a domain, and a sweep revives what was dropped."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -24,6 +25,8 @@ from sitewarden_crawler.slices import Slice, Workshop
 
 JOBS_AT_ONCE = 16
 OTHER_POOL_POLL_SECONDS = 0.25
+SAME_TIME_SECONDS = 0.25
+PATIENCE_WHEN_BUSY = 20
 
 log = structlog.get_logger()
 
@@ -54,11 +57,10 @@ class Crawler:
         shop = Workshop(self._db, self._broker, self._vault, self._lifecycle, config.pool, stop)
         async with crawling_session(config.guard) as session, asyncio.TaskGroup() as group:
             on_slice = partial(self._on_slice, shop, session)
-            sweep = partial(self._lifecycle.sweep, config.idle)
             group.create_task(consume(JobReady, self._on_job, prefetch=JOBS_AT_ONCE, stop=stop))
             group.create_task(consume(SliceReady, on_slice, prefetch=config.domains_at_once, stop=stop))
             group.create_task(consume(WebsiteDeleted, self._on_deletion, prefetch=1, stop=stop))
-            group.create_task(repeat("sweep", sweep, config.idle.total_seconds() / 3, stop))
+            group.create_task(repeat("sweep", self._sweep, config.idle.total_seconds() / 3, stop))
 
     async def _on_job(self, job: JobReady, origin: Origin) -> None:
         await self._lifecycle.advance(job.crawl_run_id)
@@ -83,7 +85,22 @@ class Crawler:
         # Only after the release: work that arrived until then had its message turned away.
         wait = await shop.wait_on(domain, shop.ours(await shop.runs_on(domain)), lease.bucket)
         if wait is not None:
-            await self._broker.publish(SliceReady(domain=domain), delay=wait)
+            await self._come_back(domain, wait)
+
+    async def _come_back(self, name: str, wait: float) -> None:
+        """Unless a slice is on its way for then. Each sweep and each new run adds a message, and here they merge."""
+        if wait <= 0:
+            await self._broker.publish(SliceReady(domain=name))
+            return
+        domain, now, pool = await self._db.domains.get(name), time.time(), self._config.pool
+        if domain.wake_for != pool or not now < domain.wake_at < now + wait + SAME_TIME_SECONDS:
+            await self._broker.publish(SliceReady(domain=name), delay=wait)
+            await self._db.domains.swap(domain.then(wake_for=pool, wake_at=now + wait))
+
+    async def _sweep(self) -> None:
+        # Behind a backlog most idle runs are only waiting their turn, and more messages would lengthen the queue.
+        busy = await self._broker.depth(JobReady) + await self._broker.depth(SliceReady) > self._config.domains_at_once
+        await self._lifecycle.sweep(self._config.idle * (PATIENCE_WHEN_BUSY if busy else 1))
 
     async def _wait_for_holder(self, ready: SliceReady, busy: Busy) -> None:
         """A holder in our pool will find the work by itself. One more look covers the case that it has died."""

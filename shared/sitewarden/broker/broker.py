@@ -56,6 +56,9 @@ class Broker:
     async def ping(self) -> None:
         await self._transport.ping()
 
+    async def depth(self, kind: type[Message]) -> int:
+        return await self._transport.depth(QUEUES[kind.routing_key])
+
     async def depths(self) -> dict[str, int]:
         return {queue: await self._transport.depth(queue) for queue in ALL_QUEUES}
 

@@ -124,11 +124,18 @@ class Domain(Model):
     leased_until: float = 0
     wanted_by: str | None = None
     wanted_until: float = 0
+    wake_for: str | None = None
+    wake_at: float = 0
+    """A delayed slice of that pool arrives then."""
     tokens: float = 0
     counted_at: float = 0
     paused_until: float = 0
     slowdown: float = 1
     usual_seconds: float = 0
+
+    def then(self, **changes: object) -> Self:
+        """The next version."""
+        return self.model_copy(update={**changes, "version": self.version + 1})
 
 
 class Reply(Model):

@@ -6,8 +6,10 @@ import ssl
 import tracemalloc
 from ipaddress import ip_network
 
+import brotli
 import pytest
 import trustme
+import zstandard
 from aiohttp import web
 
 from sitewarden.runtime.guard import Guard
@@ -162,3 +164,17 @@ async def test_a_dropped_connection_gets_one_more_try_that_waits_for_a_token(cra
     assert (await crawling.check(site.url(), rate=2, concurrency=1)).run.status == "succeeded"
     robots, _, second = site.seen
     assert second.at - robots.at > 0.75
+
+
+@pytest.mark.parametrize(
+    ("name", "compress"), [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstandard.compress)]
+)
+async def test_each_offered_compression_is_read_and_held_to_the_limit(crawling, site, name, compress):
+    site.pages["/"] = html(NOTICE)
+    await crawling.check(site.url())
+    assert name in site.seen[-1].headers["Accept-Encoding"]
+    site.pages["/"] = reply(body=compress(html(NOTICE).encode()), content_encoding=name)
+    result = await crawling.check(site.url())
+    assert (result.run.status, result.changes) == ("succeeded", [])
+    site.pages["/"] = reply(body=compress(bytes(2_000_000)), content_encoding=name)
+    assert "too large" in (await crawling.check(site.url())).run.error

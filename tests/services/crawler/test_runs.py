@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from sitewarden.messages import WebsiteDeleted
+from sitewarden.messages import SliceReady, WebsiteDeleted
 from sitewarden_crawler import events, lifecycle
 from tests.support.records import a_run
 from tests.support.site import html, reply
@@ -94,6 +94,24 @@ async def test_the_sweep_starts_a_run_whose_message_was_lost(crawling_on_each, s
     await crawling_on_each.db.runs.add(run)
     await crawling_on_each.add_crawler(idle=timedelta(seconds=0.3))
     assert (await crawling_on_each.result(run)).run.status == "succeeded"
+
+
+async def test_messages_for_a_domain_that_must_wait_merge_into_one(crawling, site):
+    async def slices():
+        return (await crawling.transport._file.read("SELECT count(*) FROM messages WHERE queue LIKE '%slices'"))[0][0]
+
+    site.pages["/"] = reply(503, retry_after="100")
+    await crawling.start(site.url(), retries=1)
+    await until(lambda: site.paths)
+    await asyncio.sleep(1)
+    for _ in range(5):
+        await crawling.broker.publish(SliceReady(domain="127.0.0.1", waited=True))
+
+    async def merged():
+        return await slices() == 1
+
+    await until(merged)
+    assert site.paths == ["/"]
 
 
 WRITES = ["snapshots.add", "changes.add_sightings", "changes.add", "pages.swap_many", "frontier.save"]
