@@ -1,6 +1,7 @@
 import asyncio
 import json
 import signal
+from functools import cached_property
 from itertools import count
 
 import aio_pika
@@ -26,28 +27,35 @@ class Installation:
     def __init__(self, folder, commands, settings, receiver):
         self.settings, self.receiver = SETTINGS | settings, receiver
         self._folder, self._commands, self._numbers = folder, commands, count()
-        self.processes, self.retired = [], []
+        self.processes = []
         receiver.pages["/hook"] = reply(204)
 
     def start(self):
-        self.processes = [
-            Process(self._folder / f"{command[-1]}-{next(self._numbers)}.log", *command, settings=self.settings)
-            for command in self._commands
-        ]
+        self.processes = [self._launch(command) for command in self._commands]
         for process in self.processes:
             process.wait_until_ready()
+
+    def _launch(self, command):
+        return Process(self._folder / f"{command[-1]}-{next(self._numbers)}.log", *command, settings=self.settings)
+
+    def kill_and_replace(self, position):
+        self.processes[position].stop(signal.SIGKILL)
+        self.processes[position] = self._launch(self._commands[position])
+        self.processes[position].wait_until_ready()
 
     def stop(self, how=signal.SIGTERM):
         for process in self.processes:
             process.process.send_signal(how)
-        self.retired += self.processes
         return [process.process.wait(60) for process in self.processes]
 
     def api(self, *arguments):
         return self.processes[0].api(*arguments)
 
+    @cached_property
+    def channel(self):
+        return self.api("POST", "/channels", {"kind": "webhook", "url": self.receiver.url("/hook")})
+
     def watch(self, url, **fields):
-        self.channel = self.api("POST", "/channels", {"kind": "webhook", "url": self.receiver.url("/hook")})
         usual = {"url": url, "frequency": "manual", "rate": 200, "notify": [{"channel_id": self.channel["id"]}]}
         return self.api("POST", "/websites", usual | fields)["id"]
 
