@@ -33,7 +33,10 @@ _DOTTED_HASH = re.compile(r"(?<=\.)(?:[0-9a-f]{8}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-
 _BUNDLE_HASH = re.compile(r"(?<=[_-])(?:[0-9a-f]{8}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{5,7})(?=\.\w)")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[_-])++\d{0,4}|[\d_x-]+")
 _NUMBERED_CHUNK = re.compile(r"(?<=/)(?:\d+|chunk)(?=[.-]\*)")
-_BUILD_FOLDER = re.compile(r"(?<=/)(?:version|v|_?)\d{9,}(?=/)|(?<=/_next/static/)[\w-]{16,}(?=/)")
+_BUILD_FOLDER = re.compile(
+    r"(?<=/)(?:version|v|_?)\d{9,}(?=/)|(?<=/)\d+(?=/assets/)"
+    r"|(?<=/_next/static/)[\w-]{16,}(?=/)"
+)
 _RUNS = re.compile(r"[a-z]+|[A-Z][a-z]{2,}|[A-Z]+|\d+")
 _TOKEN = re.compile(r"[\w+/=.:~%-]{12,}", re.ASCII)
 
@@ -96,6 +99,7 @@ def without_build(url: str, *, nameless: bool = False) -> str:
     folder, _, name = address[len(origin) :].rpartition("/")
     masked = _SHORT_HASH.sub(_mask_unless_words, _HEX.sub(_mask_hash, name))
     masked = _DOTTED_HASH.sub("*", _BUNDLE_HASH.sub("*", masked) if nameless else masked)
+    masked = _SHORT_HASH.sub(_mask_unless_words, f".{masked}")[1:] if nameless else masked
     if nameless and looks_random(masked.partition(".")[0]):
         masked = f"*.{masked.partition('.')[2]}"
     if nameless or re.search(r"[^\W\d_]{2}", masked.rpartition(".")[0]):
@@ -121,13 +125,18 @@ def _busts_cache(pair: str, is_file: bool) -> bool:
     if is_file and _ENDS_AS_A_VERSION.fullmatch(pair):
         return True
     if _NAMES_THE_ASSET.fullmatch(name):
-        return name == "id" and is_file and len(value) >= 20 and _HEX.fullmatch(value) is not None
+        return (
+            name == "id"
+            and is_file
+            and (len(value) >= 20 or (len(value) == 8 and not value.isdigit()))
+            and _HEX.fullmatch(value) is not None
+        )
     return is_file and (not equals or re.fullmatch(r"[\d.]{5,}", value) is not None or looks_random(unquote(value)))
 
 
 def is_elsewhere(url: str, page: str) -> bool:
     """Whether a URL is on a host other than the page's, with or without `www`."""
-    return url.startswith(("http://", "https://")) and urls.site_of(url) != urls.site_of(page or f"{UNKNOWN_SITE}/")
+    return url.startswith(("http://", "https://")) and urls.server_of(url) != urls.server_of(page or f"{UNKNOWN_SITE}/")
 
 
 def shown(text: str) -> str:

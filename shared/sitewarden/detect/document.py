@@ -79,6 +79,7 @@ class Document:
     selected: bool = False
     """An `only` rule chose the blocks, so none of them may be learned away."""
 
+    nofollow: bool = False
     language: str = ""
     """What the page says that it is written in."""
 

@@ -197,7 +197,13 @@ class _Check:
         inventory |= security.inventory_of(second.document, fresh.url) if second else frozenset()
         is_waiting = any(slot.state != "watched" or slot.is_owed for slot in memory.slots)
         # Inline scripts hold values of the request, which would make any two pages differ.
-        outline = Outline(document.digest(without=("inline",)), document.links, document.scripts, document.canonical)
+        outline = Outline(
+            document.digest(without=("inline",)),
+            document.links,
+            document.scripts,
+            document.canonical,
+            nofollow=document.nofollow,
+        )
         return Verdict(
             tuple(findings),
             fresh,

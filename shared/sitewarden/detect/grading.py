@@ -65,7 +65,7 @@ def _visibility(change: Change) -> Grade | None:
     old, new = change
     if old and new and old.hidden != new.hidden:
         return "text_changed", Severity.LOW, "Text was hidden." if new.hidden else "Hidden text is now shown."
-    if new and new.hidden and old is None:
+    if new and new.hidden and old is None and (" " in new.text or not new.text.isascii()):
         return "hidden_text_added", Severity.MEDIUM, "Text was added that visitors cannot see."
     return None
 

@@ -105,13 +105,14 @@ class History:
         self._move(slot, new)
         if not is_refused and is_return and self._has_come_round(slot, new):
             self._note(difference, "The slot has had this value before, and keeps changing.")
-        elif not is_refused and slot.has_a_pool and not slot.is_learned:
+        elif not is_refused and slot.has_a_pool and not slot.is_learned and fits(slot.template, new):
             self._note(difference, "Fetches have often disagreed here. It is reported if it settles.")
         elif slot.value == slot.origin:
             slot.state = "watched"
             self._note(difference, "It is back to what it was before the fetches disagreed.")
         else:
             self.real.append(difference if was_told else self._since_origin(slot, edit.new, edit.near))
+            slot.has_alerted = True
             _tell(slot, new)
 
     def _has_come_round(self, slot: Slot, new: Block | None) -> bool:
@@ -130,11 +131,12 @@ class History:
             return
         if slot.is_owed:
             self.real.append(self._since_origin(slot, at, at or 0))
+            slot.has_alerted = True
             _tell(slot, None if at is None else self._comparison.new[at])
         if slot.still >= STILL_TO_LAPSE:
             slot.state, slot.learned_at = "watched", None
         # What is known of its values outlives the rule, in case the stillness was chance.
-        if slot.still >= STILL_TO_LAPSE * (3 if slot.has_a_pool else 1) and slot.id not in self._memory.refused:
+        if slot.still >= STILL_TO_LAPSE * (3 if slot.disagreements else 1) and slot.id not in self._memory.refused:
             self._memory.slots.remove(slot)
 
     def _since_origin(self, slot: Slot, at: int | None, near: int) -> Difference:
@@ -189,7 +191,7 @@ def _take(idle: list[Slot], change: Change, *, keep: bool = False) -> Slot | Non
 
 def _covers(slot: Slot, change: Change) -> bool:
     if slot.state == "random":
-        return fits(slot.template, change.new)
+        return slot.has_a_pool and fits(slot.template, change.new)
     return slot.state == "rotating" and value_of(change.new) in slot.seen
 
 

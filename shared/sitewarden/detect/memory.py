@@ -38,6 +38,7 @@ class Slot:
     still: int = 0
     """Checks in a row at which it did not move."""
     is_novel: bool = False
+    has_alerted: bool = False
     learned_at: str | None = None
 
     @property
@@ -47,7 +48,12 @@ class Slot:
 
     @property
     def has_a_pool(self) -> bool:
-        """Its values are drawn from several, so two fetches may agree by chance."""
+        """Its values are drawn from several, so two fetches may agree by chance.
+
+        An old and a new value are more likely an edit behind caches, until they go on alternating after an alert.
+        """
+        if len(self.seen) < 3 and not self.has_alerted:
+            return False
         return self.is_learned or self.disagreements >= (2 if len(self.seen) >= 3 else 3)
 
     @property

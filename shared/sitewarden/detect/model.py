@@ -75,6 +75,7 @@ class Outline:
     links: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
     canonical: str | None = None
+    nofollow: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,8 @@ class Surroundings:
             return ""
         if block.element and len(block.text) < 25 and (name := self._name_in_grid(at)):
             return name
-        return self._blocks[at - 1].text if at and len(self._blocks[at - 1].text) < MAX_LABEL else ""
+        before = self._blocks[at - 1]
+        return before.text if at and len(before.text) < MAX_LABEL and before.region == block.region else ""
 
     def columns(self, row: Block) -> tuple[str, ...]:
         first = self._first_rows.get(_table_of(row), row) if " | " in row.text else row

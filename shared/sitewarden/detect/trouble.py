@@ -26,6 +26,8 @@ CHALLENGE_SOURCE = re.compile(
     r"\.cloudflare\.com|captcha-delivery\.com|awswaf\.com|px-cdn\.net|hcaptcha\.com|recaptcha\.net"
     r"|google\.com/recaptcha))\b"
 )
+_THREAT = Cue(r"your (?:web)?site is (?:now )?(?:owned|ours)|pay us\b|ransom|lose (?:the|your) (?:data|files)")
+"""Too common to mean an intruder on any page, but no error page says it."""
 
 
 class _Kind(NamedTuple):
@@ -43,6 +45,7 @@ _KINDS = [
             r"|are you (?:a )?(?:human|robot)|unusual traffic|you have been blocked|pardon our interruption"
             r"|press & hold"
             r"|ddos.?(?:protection|guard)|enable javascript and cookies|request (?:unsuccessful|blocked|rejected)"
+            r"|you are (?:now )?in (?:line|(?:a|the) queue)|^waiting room$"
             r"|url was rejected|human verification|security check|complete the captcha|too many requests"
             r"|rate.?limit(?:ed| exceeded)",
             r"zugriff verweigert|dass sie ein mensch|accès refusé|vous êtes (?:un )?humain|acceso denegado"
@@ -128,8 +131,10 @@ def trouble_in(document: Document, baseline: Document | None) -> Trouble | None:
     if trouble is None:
         return None
     text = "\n".join(block.text for block in document.blocks)
-    if BOAST(fold(text)) or destinations(text) - destinations(
-        "\n".join(b.text for b in baseline.blocks) if baseline else ""
+    if (
+        BOAST(fold(text))
+        or _THREAT(fold(text))
+        or destinations(text) - destinations("\n".join(b.text for b in baseline.blocks) if baseline else "")
     ):
         return None
     if trouble.kind != CHALLENGE and baseline and _hides_a_new_site(document, baseline):

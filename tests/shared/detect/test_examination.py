@@ -84,7 +84,7 @@ def test_an_edit_that_only_some_nodes_serve_is_reported_once_it_settles(flaps):
         assert not watcher.verdict.settled
     later = [texts(watcher.check(shop(price=11))) for _ in range(4)]
     assert [found for found in later if found] == [[("Rope costs £10.", "Rope costs £11.")]]
-    assert later[0] or flaps >= 3
+    assert later[0]
     assert watcher.verdict.settled
 
 
@@ -269,3 +269,30 @@ def test_no_edit_is_lost_however_the_nodes_of_a_cache_answer():
         assert [f.new for f in found if "Rope" in (f.new or "")][-1] == "Rope costs £11."
         assert [f.new for f in found if "Friday" in (f.new or f.old)][-1] == "Shut on Friday"
         assert watcher.verdict.settled
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"), [("noindex,NOFOLLOW", True), ("none", True), ("max-image-preview:none", False)]
+)
+def test_the_outline_says_nofollow_whatever_the_rules(content, expected):
+    fresh = capture(page(head=f"<meta name=Robots content={content}>"))
+    assert examine(Evidence(fresh, Rules(only=("h1",), ignore=("meta",)))).outline.nofollow is expected
+
+
+def test_two_values_that_go_on_alternating_alert_at_most_once():
+    watcher = watching(shop("Red"))
+    pairs = ["BR", "RB", "BR", "BB", "RB", "RR", "BR", "BB", "RR", "BR"]
+    assert sum(len(watcher.check(*(shop({"R": "Red", "B": "Blue"}[each]) for each in pair))) for pair in pairs) == 1
+
+
+@pytest.mark.parametrize("quiet_checks", [1, 2, 3, 4])
+def test_an_edit_of_a_text_whose_link_is_volatile_is_reported_at_once(quiet_checks):
+    numbers = iter(range(99))
+
+    def entry(hour):
+        return page(f"<p><a href=/go?r={next(numbers)}>The fair starts at {hour}</a></p>")
+
+    watcher = watching(entry(10))
+    assert not any(watcher.check(entry(10), entry(10)) for _ in range(quiet_checks))
+    assert [finding.new for finding in watcher.check(entry(11), entry(11))] == ["The fair starts at 11"]
+    assert not any(watcher.check(entry(11), entry(11)) for _ in range(3))

@@ -11,6 +11,7 @@ TROUBLE = [
     "<title>502 Bad Gateway</title><h1>502 Bad Gateway</h1><hr>nginx",
     "<h1>Error establishing a database connection</h1>",
     "<h1>We'll be back soon!</h1><p>We are doing some work on the site.</p>",
+    "<title>Waiting Room</title><h1>You are now in line.</h1><p>Your wait is 5 minutes.</p>",
     "<h1>Wartungsarbeiten</h1><p>Bitte versuchen Sie es später.</p>",
     "<h1>ただいまメンテナンス中です</h1>",
 ]
@@ -48,6 +49,7 @@ def test_one_bad_reply_does_not_count_and_the_second_is_judged(watcher):
 @pytest.mark.parametrize(
     "reply",
     [
+        "<h1>503 Service Unavailable</h1><p>Your site is owned by Team Zero. Pay us.</p>",
         "<title>Under maintenance</title><h1>Hacked by Night Crew</h1>",
         "<h1>503 Service Unavailable</h1><p>Pay to bc1qar0srrr7xfkvy5l643lydnw9re59gtzzwf5mdq to get it back.</p>",
         "<h1>Under maintenance</h1><script src=//evil.example/a.js></script>",

@@ -26,6 +26,7 @@ def read_html(capture: Capture, rules: Rules) -> Document:
     hide_by_style(tree)
     targets = Targets(tree, capture.url)
     links, scripts, canonical = targets.followable(tree), targets.scripts(tree), targets.canonical(tree)
+    nofollow = _says_nofollow(tree)
     root = tree.root
     language = (root.attrs.get("lang") or "")[:20] if root else ""
 
@@ -36,7 +37,7 @@ def read_html(capture: Capture, rules: Rules) -> Document:
     ignored_ids = {node.mem_id for node in ignored}
     chosen = [node for node in chosen if ignored_ids.isdisjoint(each.mem_id for each in _lineage(node))]
     if root is None or root.mem_id in ignored_ids:
-        return Document("html", links=links, scripts=scripts, canonical=canonical)
+        return Document("html", links=links, scripts=scripts, canonical=canonical, nofollow=nofollow)
     for node in _outermost(ignored):
         node.decompose(recursive=False)
 
@@ -51,8 +52,25 @@ def read_html(capture: Capture, rules: Rules) -> Document:
         walk.read(root)
     unmatched = tuple(selector for selector, nodes in only.items() if not nodes)
     return Document(
-        "html", tuple(walk.blocks), tuple(walk.facts), links, scripts, canonical, unmatched, bool(only), language
+        "html",
+        tuple(walk.blocks),
+        tuple(walk.facts),
+        links,
+        scripts,
+        canonical,
+        unmatched,
+        bool(only),
+        nofollow,
+        language,
     )
+
+
+def _says_nofollow(tree: LexborHTMLParser) -> bool:
+    metas = (node.attributes for node in tree.tags("meta"))
+    orders = (
+        meta.get("content") or "" for meta in metas if (meta.get("name") or "").lower() in ("robots", "sitewarden")
+    )
+    return any(not {"nofollow", "none"}.isdisjoint(order.lower().replace(",", " ").split()) for order in orders)
 
 
 def _title(node: LexborNode | None) -> list[Block]:

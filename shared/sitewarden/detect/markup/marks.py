@@ -18,7 +18,7 @@ _MARKS = {
     "counter": r"(?:view|visit|visitor|hit|comment|like|share|read|follower|reaction|online)s? ?(?:count(?:er)?|num)"
     r"|(?:(?:page ?)?views|visitors|hits|likes)$|(?:users|who s|whos) online",
     "icon": r"(?:fa|bi|icon|glyphicon|mdi|ti) (?:eye|comments?|chat|heart|thumbs? up)",
-    "weather": r"weather|wetter|meteo|pogoda",
+    "weather": r"weather|wetter|meteo|pogoda|(?:el|widget) tiempo|clima|tenki",
     "market": r"ticker|markets? (?:data|bar|strip|watch|widget)|stock (?:quotes?|widget)"
     r"|live (?:quotes?|rates?|prices?)",
     "rotating": r"random|rotat(?:or|ing|ion)|qotd|(?:quote|tip|word|fact|joke|picture|photo) of the day|fortune",
@@ -30,7 +30,10 @@ _MARKS = {
 }
 _MARK = re.compile(rf"\b(?=\w)(?:{'|'.join(f'(?P<{mark}>{pattern})' for mark, pattern in _MARKS.items())})\b")
 # `has-ads` describes a layout, `weather-warning` is news, and a post's `tag-weather` is only its topic.
-_NO_MARK = re.compile(r"^(?:tag|category|term|topic|has|with)\b|\b(?:no|non|free|alerts?|warnings?|events?|hoc)\b")
+_NO_MARK = re.compile(
+    r"^(?:tag|category|term|topic|has|with)\b"
+    r"|\b(?:no|non|free|alerts?|warnings?|events?|hoc|details?|price|description|listings?)\b"
+)
 _ICON = re.compile(r"\b(?:icon|ico|glyphicon)\b|^(?:fa|bi|mdi|ti)\b")
 _FIGURES = re.compile(r"\d+")  # `post-17` and `post-18` then share an entry of the cache.
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")

@@ -76,6 +76,8 @@ def _own_marks(node: LexborNode, tag: str, attributes: Attributes) -> list[str]:
         return ["time"]
     if "data-ad-slot" in attributes or "data-ad-unit" in attributes or "data-ad" in attributes:
         return ["advert"]
+    if attributes.get("role") in ("timer", "clock", "calendar"):
+        return ["calendar" if attributes["role"] == "calendar" else "clock"]
     if tag == "dialog" or attributes.get("role") in ("dialog", "alertdialog"):
         return ["consent"] if "cookie" in node.text().lower() else []
     return []

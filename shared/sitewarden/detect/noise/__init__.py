@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from sitewarden.detect.noise import assets, calendar, clock, counters, request, seasons, widgets
+from sitewarden.detect.noise import assets, calendar, clock, counters, gauges, request, seasons, widgets
 from sitewarden.detect.noise.pair import Extent, Pair, Recogniser
 from sitewarden.detect.sequences import shared_end, shared_start
 
@@ -16,6 +16,8 @@ WIDGETS = [
     Recogniser("It is a consent banner.", widgets.marked("consent")),
     Recogniser("It is a slot that rotates.", widgets.rotating),
     Recogniser("It is a list of suggestions.", widgets.suggestions),
+    Recogniser("It lists who is online.", widgets.who_is_online),
+    Recogniser("It is a counter drawn with images.", counters.digit_images),
     Recogniser("It is a captcha.", widgets.captchas),
     Recogniser("A calendar turned over.", calendar.month_grid),
     Recogniser("It is a weather widget.", widgets.weather),
@@ -33,6 +35,7 @@ VALUES = [
     Recogniser("It is a countdown.", seasons.countdown_boxes),
     Recogniser("It is a counter of visits or reactions.", counters.counters),
     Recogniser("It is a live market value.", counters.market_values),
+    Recogniser("It is the momentary load of a machine.", gauges.system_load),
 ]
 
 _HOLE = "\ue000"

@@ -61,7 +61,7 @@ def _says_clock(change: _Change, old: Stamp, new: Stamp) -> bool:
 
 def _follows_clock(change: _Change, old: Stamp, new: Stamp) -> bool:
     pair, times = change.pair, change.pair.setting.times
-    if not times or old.from_today or new.from_today:
+    if not times or any(stamp.from_today and not stamp.days for stamp in (old, new)):
         return False
     is_sharp = new.has_seconds and new.times[0] % 60 and times[0] != times[1]
     if is_sharp and passage.keeps_pace(old, new, times, 5) and passage.is_within_a_year(new, times[1]):
@@ -140,6 +140,8 @@ def _has_aged(change: _Change) -> bool:
     old, new, times = change.before.moment, change.after.moment, change.pair.setting.times
     ages = [moment for moment in (old, new) if isinstance(moment, Age)]
     direction = next((age.direction for age in ages if age.direction), 0)
+    if times and _ticks_down(ages, times):
+        return True
     if direction >= 0 and cues.DURATION(change.beside) and not change.is_marked("age", "countdown"):
         return False
     direction = direction or (1 if change.is_marked("countdown") else 0)
@@ -158,10 +160,19 @@ def _has_aged(change: _Change) -> bool:
         return passage.is_same_moment(old, new, times, direction, 600 if direction < 0 else 60)
     # Rounding lets "2 days" become "3 days" at any moment, so with no sign of an age that time must have passed.
     passed = times[1] - times[0] >= (ages[-1].nominal - ages[0].nominal) / 2
-    ticks = len(ages) == 2 and ages[1].lengths[0][1] - ages[1].lengths[0][0] < ages[1].nominal / 8
-    if change.stands_alone and passed and passage.is_same_moment(old, new, times, -1, 0):
-        return True
-    return ticks and change.is_scheduled and passage.is_same_moment(old, new, times, 1, 0)
+    return change.stands_alone and passed and passage.is_same_moment(old, new, times, -1, 0)
+
+
+def _ticks_down(ages: list[Age], times: passage.Times) -> bool:
+    """`13h 45m` that falls by just the time that passed is a countdown, whatever stands beside it."""
+    if len(ages) != 2 or not all(age.is_compound and age.direction >= 0 for age in ages):
+        return False
+    fall = ages[0].nominal - ages[1].nominal
+    return (
+        fall > 0
+        and passage.is_same_moment(ages[0], ages[1], times, 1, 0)
+        and fall >= (times[1] - times[0]) / 2 > fall / 4
+    )
 
 
 def _is_explained(change: _Change) -> bool:

@@ -17,11 +17,13 @@ _SENTENCE_OF_A_COUNTER = re.compile(
     r"|(?:are|is) (?:viewing|watching"
     r"|looking at)|(?:users?|members?|guests?|visitors?|people) (?:are "
     r"|currently )*online|sie sind (?:der )?(?:\S+ )?besucher"
-    r"|mal (?:auf|ab)gerufen|(?:besucher|gäste|benutzer) online|consultée? \S+ fois|vous êtes le|人目の|位访"
+    r"|mal (?:auf|ab)gerufen|(?:besucher|gäste|benutzer) online|consultée? \S+ fois|vous êtes le"
+    r"|本日\W{0,2}\d+\W{0,3}昨日|today: \d+\W{1,3}yesterday: \d|人目の|位访"
 )
 _NO_COMMENTS = re.compile(
     r"\b(?:no|leave a|add a|keine|aucun|sin|nessun|geen|one|ein|un) (?=\w*(?:omment|omentar|eacti|epl))", re.I
 )
+_DIGIT_IMAGE = re.compile(r"\[image(?:: \d)?\] \S*(?:digit|count)\S*/\d\.(?:gif|png)")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _QUOTE = re.compile(r"[+−▲▼↑↓-]?\s?\d[\d.,' ]*(?<![., ])%?|[▲▼↑↓]")
 _MOVEMENT = re.compile(r"[+−▲▼↑↓-] ?\d+[.,]\d+ ?%")
@@ -33,6 +35,8 @@ def _is_counter(pair: Pair, text: str, found: re.Match[str]) -> bool:
         return False
     if pair.is_marked("counter", found[0]) and len(clause) < 40 and (cues.COUNTER(clause) or not _WORD.search(clause)):
         return True
+    if re.fullmatch(r"shares?", clause) and cues.COUNTER(fold(text)):
+        return True  # Only beside likes or views: alone, shares are as likely a holding.
     if not _WORD.search(clause) and len(text) < 30 and any("icon" in context for context, _ in pair.block.marked):
         return True
     if _SENTENCE_OF_A_COUNTER.search(fold(text[max(0, found.start() - 60) : found.end() + 60])):
@@ -103,3 +107,8 @@ def market_values(pair: Pair) -> Iterator[Excuse]:
         for old, new in differing(_QUOTE, pair):
             if at_the_edge or pair.is_marked("market", new[0].strip()):
                 yield Excuse(old.span(), new.span())
+
+
+def digit_images(pair: Pair) -> list[Excuse]:
+    is_odometer = all(_DIGIT_IMAGE.fullmatch(text) for text in (pair.old, pair.new) if text)
+    return whole(pair) if is_odometer and not pair.setting.is_subject else []

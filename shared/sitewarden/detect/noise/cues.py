@@ -51,10 +51,13 @@ PRESENT = Cue(
 UPDATED = Cue(
     r"updated?|modified|edited|last (?:change|build|built|sync|run|check|seen|visit|activ)|lastbuild|built",
     r"aktualisier|geändert|bearbeitet|stand\b|mise? à jour|modifi|actualiza|atualiza|aggiorna|bijgewerkt|aktualiz",
+    r"frissít|módosít|uppdater|opdater|oppdater|päivit|güncelle|diperbarui|cập nhật|ενημέρωση|оновлен|עודכן"
+    r"|تحديث|อัปเดต",
     r"обновлен|изменен|更新|업데이트|수정",
 )
 AGE = Cue(
-    r"age\b|idle|uptime|up\b|running|online|posted|published|updated|last\b|since|created|opened|activity|when\b",
+    r"age\b|idle|uptime|up\b|running|online|posted|published|updated|last\b|since|member for|joined|created"
+    r"|opened|activity|when\b",
     r"alter\b|seit\b|laufzeit|depuis|desde|возраст|経過|稼働",
 )
 DURATION = Cue(
@@ -68,7 +71,7 @@ DURATION = Cue(
 COUNTER = Cue(
     r"(?:page ?)?views?\b|viewed|viewing|visit(?:s|ors?)\b|visited|hits?\b|comments?\b|likes?\b|replies|reply\b|reads\b"
     r"|followers?\b|reactions?\b|(?:users?|members?|guests?|people|readers?) (?:are |currently )*(?:online|watching)"
-    r"|^ ?online(?: now)?\b|accessed|upvotes?\b|retweets?\b|watching",
+    r"|^ ?online(?: now)?\b|accessed|upvotes?\b|retweets?\b|watching|listeners\b|viewers\b",
     r"aufrufe?\b|aufgerufen|abgerufen|besuche(?:r|rn)?\b|besucherzähler|zugriffe|kommentare?\b|antworten|gelesen",
     r"vues?\b|visit(?:es|eurs?|as|antes?|atori|e)\b|commentaires?\b|consultée?\b|en ligne|vistas|comentarios?\b",
     r"visualiza(?:ciones|ções)|comentários?\b|visualizzazioni|comment[io]\b|bezoekers?\b|weergaven|reacties?\b|bekeken",
@@ -101,4 +104,7 @@ ADVERT = Cue(
 ROTATING = Cue(
     r"(?:quote|tip|thought|word|fact|joke) of the (?:day|moment)|random (?:quote|tip|fact|article|page|post|image)",
     r"(?:zitat|tipp|spruch) des tages|citation du jour|(?:cita|frase) del día|цитата дня|случайная цитата|今日の名言",
+)
+ONLINE = Cue(
+    r"who(?: i|')s online|(?:registered|online) users|(?:users|members) online|users browsing this \w+|wer ist online"
 )

@@ -21,7 +21,7 @@ _LOCALES_BY_LETTERS = [
         "[æøå]": "da nb",
         "ää|kuuta|sitten": "fi",
         "[ășț]|acum": "ro",
-        "[őű]|ezelőtt": "hu",
+        "[őű]|már|ápr|máj|jún|júl|szept|január|február": "hu",
         "[\u1ea0-\u1ef9ươđ]|tháng|ngày": "vi",
         "[\u0370-\u03ff]": "el",
         "[\u0400-\u04ff]": "ru uk bg",
@@ -125,6 +125,8 @@ def _entries(name: str) -> list[tuple[Phrase, str, float]]:
     # Babel formats relative times but has no public way to list their patterns.
     fields, units = locale._data["date_fields"], locale._data["unit_patterns"]
     entries = [*_names(locale.months, "month", "month"), *_names(locale.days, "weekday", "weekday_short")]
+    # Programs often cut a month to three letters, whatever the language's own short form is.
+    entries += [((phrase[0][:3],), sense, n) for phrase, sense, n in entries if sense == "month" and len(phrase) == 1]
     if name == "he":  # "In" is a letter joined to the month.
         entries += [((f"ב{phrase[0]}", *phrase[1:]), sense, n) for phrase, sense, n in entries if sense == "month"]
     for unit, seconds in UNITS.items():

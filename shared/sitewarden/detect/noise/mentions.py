@@ -13,10 +13,11 @@ from sitewarden.detect.noise.numerals import blank, full_years, numeric_stamps
 CONNECTOR = (
     r"at|on|the|of|um|am|der|den|à|le|el|de|del|a|las|la|alle|il|às|em|om|op|kl|klo|в|о|г|года|р|เวลา|ที่|lúc|ngày"
 )
-_BETWEEN_PARTS = re.compile(rf"(?:[\s,،.:()（）@·t_-]|–(?= )|\b(?:{CONNECTOR})\b|เวลา|ที่)*+")
+_BETWEEN_PARTS = re.compile(rf"(?:\b(?:{CONNECTOR})\b|[\s,،.:()（）@·t_-]|–(?= )|เวลา|ที่)*+")
 _TRAILING = re.compile(
     r"(?:[\s,(\[]*+(?:(?-i:[A-Z]{1,3}[SD]T|[A-Z]{0,2}[CEMPKG]T|MES?Z|MSK|WIB|UTC|GMT)\b"
-    r"|(?:(?:calendar )?week|kalenderwoche|woche|kw|cw|semaine|semana|settimana|vecka|uke|uge|неделя)\.? ?\d\d?\b"
+    r"|(?:(?:calendar )?week|kalenderwoche|woche|kw|cw|semaine|semana|settimana|vecka|uke|uge|viikko"
+    r"|неделя)\.? ?\d\d?\b"
     r"|第\d\d?[週周])[)\]]?|[)）])+",
     re.IGNORECASE,
 )
@@ -170,14 +171,15 @@ def _age(words: list[Word], at: int) -> tuple[int, int, Age] | None:
         last, (least, most) = more
         lengths = [(whole * 0.98 + least, whole * 1.02 + most)]
         whole += Age(((least, most),)).nominal
+    is_compound = last != at
     last += words[last + 1].text == "." and words[last + 1].start == words[last].end
     first -= "about" in words[first - 1].senses
     for place, direction, sense in ((last + 1, -1, "past"), (first - 1, -1, "past"), (last + 1, 1, "future")):
         if sense in words[place].senses:
-            return min(first, place), max(last, place), Age(tuple(lengths), direction)
+            return min(first, place), max(last, place), Age(tuple(lengths), direction, is_compound)
     if term and "future" in words[first - 1].senses:
-        return first - 1, last, Age(tuple(lengths), 1)
-    return (first, last, Age(tuple(lengths))) if term else None
+        return first - 1, last, Age(tuple(lengths), 1, is_compound)
+    return (first, last, Age(tuple(lengths), 0, is_compound)) if term else None
 
 
 def _further(words: list[Word], last: int, gap: int) -> tuple[int, Span] | None:
@@ -211,7 +213,7 @@ def _combine(a: Stamp | Age, b: Stamp | Age) -> Stamp | Age | None:
         if b.days or not b.times or a.direction < 0:
             return None
         whole = round(a.nominal / 86400) * 86400 + b.times[0]
-        return Age(((whole - 1, whole + 60),), a.direction)
+        return Age(((whole - 1, whole + 60),), a.direction, is_compound=True)
     if (a.days and b.days) or (a.times and b.times) or (a.weekdays and b.weekdays) or (a.from_today and b.from_today):
         return None
     if Stamp() in (a, b) and not (a.days or a.times or b.days or b.times):

@@ -64,6 +64,8 @@ class Age:
     """The least and most that it can be before rounding, for each reading: `3m` is minutes or months."""
     direction: int = 0
     """-1 with a word such as "ago", 1 with one such as "left", else 0."""
+    is_compound: bool = False
+    """It has several units, as a machine writes it."""
 
     @property
     def nominal(self) -> float:

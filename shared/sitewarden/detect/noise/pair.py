@@ -113,6 +113,7 @@ class Pair:
         if not re.search(r"[^\W\d]{2}", words):
             cells = text[: extent[0]].split("|")
             column = self.columns[len(cells) - 1] if len(cells) <= len(self.columns) else ""
+            column = "" if len(cells) == 2 and cells[0].rstrip().endswith(":") else column
             names = (column, cells[0] if len(cells) == 2 and len(cells[0]) < 40 else "")
             words = fold(" ".join((*names, words)) if len(cells) > 1 or column else f"{self.label} {words}")
         return words if self.block.element else f"{self.block.context} {words}"

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from sitewarden.detect.noise.moments import DAY
 from sitewarden.detect.noise.pair import Excuse, Pair, differing
 
-_WEEK = re.compile(r"\b(?:week|kalenderwoche|woche|kw|cw|semaine|semana|settimana|vecka|uke|uge)\.? ?(\d\d?)\b", re.I)
+_WEEK = re.compile(
+    r"\b(?:week|kalenderwoche|woche|kw|cw|semaine|semana|settimana|vecka|uke|uge|viikko)\.? ?(\d\d?)\b", re.I
+)
 _GREETING = re.compile(
     r"^(?:good (?:morning|afternoon|evening|night|day)|guten (?:morgen|tag|abend)|bonjour|bonsoir|buenos días"
     r"|buenas (?:tardes|noches)|bom dia|boa (?:tarde|noite)|buongiorno|buonasera|goede(?:morgen|middag|navond)"

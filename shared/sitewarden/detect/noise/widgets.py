@@ -46,7 +46,9 @@ def _is_labelled(pair: Pair, cue: cues.Cue) -> bool:
         return False
     if pair.old and pair.new and cue.pattern.fullmatch(fold(pair.label).strip(" :")):
         return True
-    labels = [re.split(r" ?[:：|·–—-] ", fold(text[:60]))[0] for text in (pair.old, pair.new) if text]
+    labels = [
+        fold(re.split(r" ?[:：|·–—-] |(?<=[a-z])(?=[A-Z])", text[:60])[0]) for text in (pair.old, pair.new) if text
+    ]
     return all(cue.pattern.fullmatch(label) for label in labels)
 
 
@@ -54,7 +56,13 @@ def advertisements(pair: Pair) -> Iterator[Excuse]:
     blocks = [block for block in (pair.before, pair.after) if block]
     if _is_labelled(pair, cues.ADVERT) or all(map(_leads_to_ad_network, blocks)):
         return iter(whole(pair))
-    return marked("advert")(pair)
+    return iter(()) if _is_repriced(pair) else marked("advert")(pair)
+
+
+def _is_repriced(pair: Pair) -> bool:
+    """Another advertisement has other words. A classified one at a lower price does not."""
+    is_same = pair.old != pair.new and re.sub(r"[\d.,]+", "", pair.old) == re.sub(r"[\d.,]+", "", pair.new)
+    return is_same and not pair.block.links and re.search(r"[$€£¥]", pair.new) is not None
 
 
 def _leads_to_ad_network(block: Block) -> bool:
@@ -76,10 +84,16 @@ def suggestions(pair: Pair) -> Iterator[Excuse]:
 
 def weather(pair: Pair) -> Iterator[Excuse]:
     # In the main text, a forecast or a warning is likely what the user came for.
-    if pair.is_peripheral or _TEMPERATURE.search(pair.new) or len(pair.new) < 25:
+    if pair.is_peripheral or pair.block.tag == "img" or _TEMPERATURE.search(pair.new) or len(pair.new) < 25:
         yield from marked("weather")(pair)
     if pair.is_peripheral and len(pair.new) < 50 and not pair.setting.is_subject:
         yield from (Excuse(old.span(), new.span()) for old, new in differing(_TEMPERATURE, pair))
+
+
+def who_is_online(pair: Pair) -> Iterator[Excuse]:
+    return iter(
+        whole(pair) if pair.old and pair.new and _is_labelled(pair, cues.ONLINE) and not pair.new[-1].isdigit() else ()
+    )
 
 
 def captchas(pair: Pair) -> Iterator[Excuse]:

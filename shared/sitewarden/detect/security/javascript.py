@@ -7,7 +7,7 @@ still compared, so the cost is a lower severity and not silence.
 import re
 from typing import NamedTuple
 
-from sitewarden.detect.addresses import looks_random
+from sitewarden.detect.addresses import looks_random, without_build
 
 _LEXEME = re.compile(
     r"""(?P<comment>/\*.*?(?:\*/|\Z)|(?<![:\\])//[^\n\r\u2028\u2029]*+|<!--(?=\s*\n))"""
@@ -99,6 +99,8 @@ def _raw_depth(depth: int, text: str, shape: list[str]) -> int:
 
 def _spelling(kind: str | None, text: str) -> str:
     if kind == "name":
+        # Frameworks end their own globals with the id of the build.
+        text = re.sub(r"^(__[a-z]+_)[a-z0-9]{5,8}$", r"\1", text)
         return "_" if len(text) <= 2 else re.sub(r"[0-9a-f]*\d[0-9a-f]{5,}\w*|\d+", "0", text)
     return without_tokens(text) if kind == "template" else text
 
@@ -107,6 +109,8 @@ def without_tokens(text: str) -> str:
     """A string with a sign for each number, time and token in it."""
     if re.fullmatch(r"(?=.*[A-Z].*[A-Z])(?=.*[a-z])(?![A-Za-z][a-z]{3})[\w+/=-]{8,200}", text):
         return VALUE
+    if re.fullmatch(r"[\w./-]{1,300}\.(?:m?js|css)", text):
+        text = without_build(f"https://site/{text}", nameless=True).removeprefix("https://site/")
     return _PER_REQUEST.sub(_mask, text)
 
 

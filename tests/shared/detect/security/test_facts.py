@@ -81,6 +81,13 @@ def test_tampering_is_one_high_finding(old, new, kind):
         (script("//ads.example/t.js?correlator=12345"), script("//ads.example/t.js?correlator=98765")),
         ("", inline("window.layer = window.layer || []; var page = {kind: 'shop'}, n = 2;")),
         (script("/QzK7wq/aXew/p/T-f3bLoBw/9LYDtb/FBgV"), script("/dXuW2Zm/XzOV4fQ7/LH8tAg/YnkQ/MWGEwU")),
+        (script("/_nuxt/cTr5hsEI.js"), script("/_nuxt/f_MW0TG_.js")),
+        (script("/wire.js?id=9a0bfecf"), script("/wire.js?id=f2f73690")),
+        (script("/shop/t/12/assets/a.js"), script("/shop/t/13/assets/a.js")),
+        (
+            inline("__kit_cjhr2x={};import('./start.CkIXxqm1.js')"),
+            inline("__kit_zjprty={};import('./start.wQaKdRYC.js')"),
+        ),
         (script("/app.js?v=1"), script("/app.js?v=2")),
         (script("/app.js?1803989251"), script("/app.js?1803992851")),
         (script("/js/app.js?id=9f86d081884c7d659a2f"), script("/js/app.js?id=60303ae22b998861bce3")),
