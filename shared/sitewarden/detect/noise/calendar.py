@@ -19,7 +19,8 @@ def is_calendar_part(pair: Pair) -> bool:
         fits = all(_has_only_calendar_words(text, pair.setting.new.language) for text in texts)
     else:
         fits = all(map(_is_week, texts))
-    return fits and pair.setting.has_month_grid
+    is_taken_at_its_word = pair.setting.times is None and pair.is_marked("calendar") and len(texts) == 2
+    return fits and (is_taken_at_its_word or pair.setting.has_month_grid)
 
 
 def _is_week(text: str) -> bool:

@@ -44,7 +44,9 @@ class _Change:
         is_time = isinstance(stamp, Stamp) and bool(stamp.times) and not stamp.has_seconds and stamp.is_round
         before = text[max(0, self.after.start - 10) : self.after.start]
         in_range = is_time and (_RANGE.match(text, self.after.end) or _RANGE_END.search(before))
-        return bool(in_range) or cues.SCHEDULED(self.beside)
+        # Markup that says what it is outweighs the block before it, though not its own words.
+        own = self.pair.clause(text, (self.after.start, self.after.end))
+        return bool(in_range) or cues.SCHEDULED(own if self.is_marked("clock", "calendar") else self.beside)
 
 
 def _says_clock(change: _Change, old: Stamp, new: Stamp) -> bool:

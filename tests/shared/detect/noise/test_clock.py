@@ -182,6 +182,8 @@ def test_a_clock_may_change_its_zone_name():
         ("<div id='calendar'>Today: {}</div>", "Monday", "Tuesday", True),
         ("<div class='calendar'>{}</div>", "November 2026", "December 2026", True),
         ("<div role='timer'>{}</div>", "10:00:03", "09:59:41", True),
+        ("<h2>Work starts soon</h2><div class='calendar'>{}</div>", "November 2026", "December 2026", True),
+        ("<div class='calendar'><p>March<p>{}</div>", "2", "3", True),
         ("<span class='clock'>{}</span>", "10:00", "10:05", True),
         ("<p>Page generated on {}</p>", "2027-03-02", "2027-03-03", True),
         ("<p>Posted {}</p>", "5 minutes ago", "2 days ago", True),
