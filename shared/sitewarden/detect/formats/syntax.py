@@ -72,6 +72,8 @@ def parse_xml(text: str) -> "Element | None":
     from xml.parsers import expat
 
     check_limit(text.count("<") - text.count("</"), MAX_ITEMS, "elements")
+    # Expat reads a whole start tag before the count below sees any of it.
+    check_limit(text.count('="') + text.count("='"), MAX_ITEMS, "attributes")
     builder = TreeBuilder()
     depth = attribute_count = 0
 
