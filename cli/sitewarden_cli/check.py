@@ -91,10 +91,9 @@ async def _crawl(stores: Stores, website: Website, obey_robots: bool, show_progr
     guard = Guard([*settings.allow_networks, *await _addresses_of(host_of(website.url))])
     config = CrawlerConfig(guard, settings.max_body_bytes, settings.crawler_domains, pool, True, timedelta(seconds=3))
     admission = Admission(db, stores.broker, website.rate, pool)
-    # We hold the lock, so these are left from a check that was killed.
+    # A killed check or a stopped `serve` may have left these, and then nothing would ever end them.
     for left in (await db.runs.active(website.id)).values():
-        if left.pool == pool:
-            await admission.cancel(left)
+        await admission.cancel(left)
     run = await admission.admit_request(website, obey_robots=obey_robots)
     stop = stop_on_signals()
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from sitewarden.errors import InvalidInput
 from sitewarden.severity import Severity
@@ -77,6 +77,13 @@ class CrawlRequested(Message):
     website_id: Id | None = None
     url: str | None = None
     max_depth: Depth | None = None
+
+    @field_validator("website_id", "max_depth", mode="before")
+    @classmethod
+    def _not_a_truth_value(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise InvalidInput("it must be a number")
+        return value
 
     @model_validator(mode="after")
     def _names_a_website(self) -> Self:

@@ -74,7 +74,8 @@ def _offset(website_id: int) -> int:
 def _interval(frequency: str) -> timedelta | None:
     if not frequency or _PART.sub("", frequency):
         return None
-    return timedelta(seconds=sum(int(count) * _UNITS[unit] for count, unit in _PART.findall(frequency)))
+    seconds = sum(int(count) * _UNITS[unit] for count, unit in _PART.findall(frequency))
+    return timedelta(seconds=min(seconds, 2 * LONGEST.total_seconds()))
 
 
 def _cron(frequency: str, after: datetime) -> CronSim:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tldextract import TLDExtract
 
 MAX_URL_LENGTH = 4096
+MAX_HOST_LENGTH = 253
 
 # Only names that advertising and mail platforms own: `ref`, `source` or `id` choose the content on many sites.
 _TRACKING = re.compile(
@@ -47,7 +48,7 @@ def parse_url(text: str) -> str:
         raise InvalidInput("the URL holds a user name or password; send those in an Authorization header")
     if url.protocol not in ("http:", "https:"):
         raise InvalidInput(f"{text!r} has the scheme {url.protocol[:-1]!r}; only http and https can be fetched")
-    if len(url.hostname) > 253 or not _HOST.fullmatch(url.hostname):
+    if len(url.hostname) > MAX_HOST_LENGTH or not _HOST.fullmatch(url.hostname):
         raise InvalidInput(f"{text!r} is not a URL: {url.hostname!r} is not a host name")
     return url.href.partition("#")[0]
 
@@ -61,6 +62,8 @@ def resolve(base: str, reference: str) -> str | None:
     if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
         return None
     scheme, _, authority, rest = url.split("/", 3)
+    if len(authority.rpartition("@")[2]) > MAX_HOST_LENGTH + len(":65535"):
+        return None
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}" if "@" in authority else url
 
 

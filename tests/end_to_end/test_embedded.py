@@ -48,3 +48,14 @@ def test_a_check_beside_serve_gets_its_turn_shares_the_limits_and_keeps_its_own_
     embedded.crawl(website_id)
     assert len(embedded.alerts(at_least=1)) == 1
     assert report_of(*check)[1]["status"] == "changed"
+
+
+def test_a_check_does_not_wait_for_a_run_that_a_stopped_serve_left(embedded, site):
+    paths = [f"/{number}" for number in range(50)]
+    site.pages = {"/": html("Home", *paths), **dict.fromkeys(paths, html("A berth"))}
+    website_id = report_of("check", site.url())[1]["run"]["website_id"]
+    embedded.api("PATCH", f"/websites/{website_id}", {"max_depth": 1})
+    embedded.begin(website_id)
+    wait_for(lambda: site.requests("/1"))
+    embedded.stop()
+    assert report_of("check", site.url())[1]["status"] == "same"

@@ -17,6 +17,7 @@ def test_every_outside_request_gets_its_answer_and_poison_is_dead_lettered(fleet
         "Invalid JSON": b"\x00 not json",
         "websiteId or a url": {},
         "max_depth": {"url": site.url(), "maxDepth": -1},
+        "must be a number": {"websiteId": True},
         "no website 842": {"websiteId": 842, "url": site.url()},
         "is disabled": {"website_id": disabled},
         "only http and https": {"url": "file:///etc/passwd"},
@@ -27,7 +28,7 @@ def test_every_outside_request_gets_its_answer_and_poison_is_dead_lettered(fleet
     accepted = answers[len(refusals) :]
     assert {(answer["status"], answer["website_id"]) for answer in accepted} == {("succeeded", disabled + 1)}
     metrics = f"http://127.0.0.1:{stack.ports['rabbitmq_metrics']}/metrics/per-object"
-    dead = 'rabbitmq_queue_messages_ready{vhost="/",queue="sitewarden.requests.dead"} 3'
+    dead = 'rabbitmq_queue_messages_ready{vhost="/",queue="sitewarden.requests.dead"} 4'
     wait_for(lambda: dead in urllib.request.urlopen(metrics).read().decode())
 
 

@@ -54,6 +54,7 @@ def test_cron_waits_for_its_first_time_and_manual_never_comes():
         ("* * * * *", "every 2 minutes"),
         ("0,59 * * * *", "every 2 minutes"),
         ("400d", "longer than 366 days"),
+        ("99999999w" * 20, "longer than 366 days"),
         ("61 * * * *", "bad minute"),
         ("0 0 31 2 *", "day"),
         ("often", "not a frequency"),

@@ -39,6 +39,10 @@ def redirect(location, status=302, **headers):
     return reply(status, location=location, **headers)
 
 
+async def silent(request):
+    await asyncio.sleep(600)
+
+
 def in_turn(*answers):
     """Each answer once, and then the last for good."""
     left = list(answers)

@@ -7,9 +7,11 @@ from pydantic import RootModel
 from pydantic.alias_generators import to_snake
 
 from sitewarden.errors import InvalidInput
-from sitewarden.headers import MASK, masked
+from sitewarden.headers import MASK, harmless, masked
 from sitewarden.learned import Learned, forget_learned, list_learned
 from sitewarden.messages import WebsiteDeleted
+from sitewarden.urls import server_of
+from sitewarden.vault import WrongKey
 from sitewarden.websites import Website, WebsiteInput
 from sitewarden.wire import Input
 from sitewarden_api.call import Call, Route
@@ -33,7 +35,11 @@ class Stretch(Input):
 
 
 def _view(call: Call, website: Website) -> WebsiteView:
-    headers = masked(call.backend.vault.unseal(website.sealed_headers))
+    try:
+        headers = masked(call.backend.vault.unseal(website.sealed_headers))
+    except WrongKey:
+        # Its runs say why they fail, and it must stay readable for new headers to be given.
+        headers = {}
     return WebsiteView.model_validate({**dict(website), "headers": headers})
 
 
@@ -71,12 +77,16 @@ async def edit_website(call: Call) -> WebsiteView:
         patch.pop(name, None)
 
     def patched(old: Website) -> WebsiteInput:
-        headers = call.backend.vault.unseal(old.sealed_headers)
+        given = patch.get("headers")
+        replaced = isinstance(given, dict) and MASK not in given.values()
+        headers = {} if replaced else call.backend.vault.unseal(old.sealed_headers)
         stored = old.model_dump(mode="json", include=set(WebsiteInput.model_fields)) | {"headers": headers}
         new = WebsiteInput.model_validate_json(json.dumps(stored | patch), strict=True)
         if new.rate != old.rate:
             _check_rate(call, new)
         kept = {name: headers[name] for name, value in new.headers.items() if value == MASK and name in headers}
+        if server_of(new.url) != server_of(old.url) and harmless(headers) != headers:
+            raise InvalidInput("url: the stored credentials are for another site; send `headers` again in full")
         return new.model_copy(update={"headers": new.headers | kept})
 
     if not (edited := await call.backend.catalog.websites.edit(website.id, patched)):

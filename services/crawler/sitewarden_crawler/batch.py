@@ -42,8 +42,8 @@ class Batches:
         pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in level])
         taken, budget = [], run.job.max_pages - run.budget_spent
         for entry in await self._outside_traps(run, level, pages):
-            budget -= not entry.exempt
-            if entry.exempt or budget >= 0:
+            budget -= entry.costs
+            if not entry.costs or budget >= 0:
                 taken.append(entry)
         return [(e, pages.get(e.key) or Page(website_id=run.website_id, key=e.key, url=e.url)) for e in taken]
 
@@ -52,7 +52,7 @@ class Batches:
         counts = dict(run.trapped)
         passed, stopped = [], []
         for entry in entries:
-            if entry.trap and not entry.exempt:
+            if entry.trap and entry.costs:
                 family = traps.counted_as(entry.trap, counts)
                 counts[family] = counts.get(family, 0) + 1
                 is_watched = entry.key in pages and pages[entry.key].standing is not Standing.NEW
@@ -117,7 +117,7 @@ class Batches:
         """The run learns of a failure before the entry is done, so it cannot end without its reason."""
 
         def counted(run: RunRecord) -> RunRecord | None:
-            changes = tally.after_batch(run, visits, discovered) | {"touched_at": utc_now()}
+            changes = tally.after_batch(run, visits, discovered) | {"touched_at": utc_now(), "revivals": 0}
             return None if run.status.ended else run.model_copy(update=changes)
 
         run = await self._db.runs.update(run, counted) or run

@@ -62,7 +62,7 @@ class Errand:
 
 
 class Courier:
-    """Makes the requests of one slice. Each worker has one under way, so their number is the concurrency."""
+    """Makes the requests of one slice. A visit has one under way at a time, so their number is the concurrency."""
 
     def __init__(
         self, session: aiohttp.ClientSession, cache: robots.RobotsCache, domain: str, lease: Lease, max_body_bytes: int

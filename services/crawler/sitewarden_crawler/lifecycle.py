@@ -1,7 +1,7 @@
 """What is a run's next step? Taking it twice, or in two crawlers at once, does no harm."""
 
 from contextlib import AbstractContextManager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
@@ -22,6 +22,7 @@ from sitewarden_crawler.tally import figures
 CLOSING_TIME = timedelta(seconds=25)
 OLDEST_UNPUBLISHED = timedelta(minutes=10)
 SWEEP_RUNS = 500
+MAX_REVIVALS = 240
 
 log = structlog.get_logger()
 
@@ -62,7 +63,7 @@ class Lifecycle:
         now = utc_now()
 
         def touched(run: RunRecord) -> RunRecord | None:
-            return run.model_copy(update={"touched_at": now}) if run.touched_at < now - idle else None
+            return _revived(run, now) if run.touched_at < now - idle else None
 
         for run in await self._db.runs.idle(self._pool, now - idle, SWEEP_RUNS):
             if await self._db.runs.update(run, touched):
@@ -121,6 +122,17 @@ def _ended(counts: dict[State, int], run: RunRecord) -> RunRecord | None:
         return None
     status = RunStatus.FAILED if run.error else RunStatus.PARTIAL if State.FAILED in counts else RunStatus.SUCCEEDED
     return run.model_copy(update={**figures(counts), "status": status, "finished_at": utc_now()})
+
+
+def _revived(run: RunRecord, now: datetime) -> RunRecord:
+    """A run that can never go on must end, or its website would never be crawled again."""
+    changes: dict[str, object] = {"touched_at": now}
+    if run.status is RunStatus.RUNNING:
+        changes["revivals"] = run.revivals + 1
+        if run.revivals >= MAX_REVIVALS:
+            error = "the run stopped making progress; the crawlers' logs have the cause"
+            changes |= {"status": RunStatus.FAILED, "finished_at": now, "error": error}
+    return run.model_copy(update=changes)
 
 
 def _claimed(run: RunRecord) -> RunRecord | None:

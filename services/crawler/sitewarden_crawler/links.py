@@ -9,7 +9,6 @@ from sitewarden.crawldb.records import Entry, Job, Kind, RunRecord, Standing, St
 from sitewarden.ids import derived_id
 from sitewarden.urls import domain_of, normalise, site_of
 from sitewarden.websites import MAX_DEPTH
-from sitewarden_crawler.presence import is_added
 from sitewarden_crawler.traps import suspicion
 from sitewarden_crawler.visit import Visit
 
@@ -45,62 +44,39 @@ def seed(run: RunRecord) -> Entry:
 
 
 def leads(visit: Visit, job: Job, site: str) -> Iterator[Lead]:
-    page, depth = visit.page, visit.entry.depth
     if visit.follow and job.watch_scripts and visit.entry.kind is Kind.PAGE:
-        yield from (Lead(url, _OUTSIDE, Kind.SCRIPT) for url in page.scripts)
-    if visit.entry.kind is Kind.SITEMAP:
-        yield from _listed(visit, site)
-    if visit.follow and job.sitemap and visit.is_start:
-        yield from (Lead(url, _OUTSIDE, Kind.SITEMAP) for url in page.sitemaps if site_of(url) == site)
-    if page.removed and not visit.before.removed and job.max_depth:
-        yield from _probes(page.links, site)
-    if not visit.follow or visit.entry.kind is not Kind.PAGE:
-        return
-    if (
-        (job.max_depth or job.sitemap)
-        and page.last_seen
-        and page.last_seen.redirects
-        and visit.entry.state is State.DONE
-    ):
-        # Its content has just been seen, so a link straight to it needs no request.
-        yield Lead(page.last_seen.url, depth, Kind.PROBE, state=State.DONE)
-    if depth < job.max_depth and not (page.nofollow and job.obey_robots):
-        gained, lost = _link_changes(visit)
-        yield from (
-            Lead(url, depth + 1, added=url in gained, source=visit.entry) for url in page.links if site_of(url) == site
-        )
-        yield from _probes(lost, site)
+        yield from (Lead(url, _OUTSIDE, Kind.SCRIPT) for url in visit.page.scripts)
+    yield from (lead for lead in _onward(visit, job) if site_of(lead.url) == site)
 
 
-def _listed(visit: Visit, site: str) -> Iterator[Lead]:
-    """A listed page is a starting point. It is added if a sitemap that we knew, or a new one, newly lists it."""
-    old, new = visit.before, visit.page
-    known = old.document_digest is not None or visit.entry.added
-    were = {*old.links, *old.sitemaps}
-    for urls, depth, kind in ((new.links, 0, Kind.PAGE), (new.sitemaps, _OUTSIDE + 1, Kind.SITEMAP)):
-        # An index may not list another, which is also what bounds their number.
-        if depth != visit.entry.depth:
-            yield from (Lead(url, depth, kind, known and url not in were) for url in urls if site_of(url) == site)
-    yield from _probes(set(old.links) - set(new.links), site)
+def is_expanded(visit: Visit, job: Job) -> bool:
+    return visit.entry.depth < job.max_depth and not (visit.page.nofollow and job.obey_robots)
 
 
-def _probes(urls: Iterable[str], site: str) -> Iterator[Lead]:
-    return (Lead(url, _OUTSIDE, Kind.PROBE) for url in urls if site_of(url) == site)
+def _onward(visit: Visit, job: Job) -> Iterator[Lead]:
+    page, entry, gained = visit.page, visit.entry, set(visit.page.gained)
+    goes_further = job.max_depth or job.sitemap
+    if entry.kind is Kind.SITEMAP:
+        # A listed page is a starting point. An index may not list another, which also bounds their number.
+        children = page.sitemaps if entry.depth == _OUTSIDE else ()
+        yield from (Lead(url, _OUTSIDE + 1, Kind.SITEMAP, url in gained) for url in children)
+        yield from (Lead(url, 0, added=url in gained) for url in page.links)
+        yield from _probes(page.lost)
+    elif page.removed and goes_further:
+        yield from _probes(page.links)
+    elif visit.follow and entry.kind is Kind.PAGE:
+        if job.sitemap and visit.is_start:
+            yield from (Lead(url, _OUTSIDE, Kind.SITEMAP) for url in page.sitemaps)
+        if goes_further and page.last_seen and page.last_seen.redirects and entry.state is State.DONE:
+            # Its content has just been seen, so a link straight to it needs no request.
+            yield Lead(page.last_seen.url, entry.depth, Kind.PROBE, state=State.DONE)
+        if is_expanded(visit, job):
+            yield from (Lead(url, entry.depth + 1, added=url in gained, source=entry) for url in page.links)
+            yield from _probes(page.lost)
 
 
-def _link_changes(visit: Visit) -> tuple[set[str], set[str]]:
-    """The links that the site added to this page, and those that it took away."""
-    old, new = visit.before.links, visit.page.links
-    if visit.before.baseline is None:
-        return (set(new) if is_added(visit) else set()), set()
-    if old == new:
-        return set(), set()
-    were, are = set(map(normalise, old)), set(map(normalise, new))
-    lost = {url for url in old if normalise(url) not in are}
-    # Links that replace others while the detector sees no change are a rotating widget, or carry a token.
-    if lost and not visit.alerts:
-        return set(), lost
-    return {url for url in new if normalise(url) not in were}, lost
+def _probes(urls: Iterable[str]) -> Iterator[Lead]:
+    return (Lead(url, _OUTSIDE, Kind.PROBE) for url in urls)
 
 
 def entries(run_id: str, found: Mapping[tuple[str, Kind], Lead], standings: Mapping[str, Standing]) -> Iterator[Entry]:
@@ -126,5 +102,4 @@ def entries(run_id: str, found: Mapping[tuple[str, Kind], Lead], standings: Mapp
             added=lead.added and standing is Standing.NEW,
             trap=trap,
             state=lead.state,
-            exempt=lead.kind is not Kind.PAGE,
         )

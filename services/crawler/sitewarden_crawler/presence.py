@@ -18,7 +18,9 @@ def note_answer(visit: Visit) -> None:
         visit.findings.append(
             Finding("page_recovered", Severity.LOW, REGION, "unreachable", "reachable", "The page can be read again.")
         )
-    visit.change_page(added=False, removed=False, unreachable=False, failing_since_run=None)
+    # A probed page with an edit that is still pending gets another probe.
+    unlinked = visit.entry.kind is Kind.PROBE and visit.page.circumstances is not None
+    visit.change_page(added=False, removed=False, unreachable=False, failing_since_run=None, unlinked=unlinked)
 
 
 def is_added(visit: Visit) -> bool:
@@ -36,11 +38,15 @@ def note_failure(visit: Visit, reason: str, *, gone: bool = False, confirmed: bo
     elif before.removed:
         return
     elif gone:
-        finding = Finding("page_removed", Severity.MEDIUM, REGION, before.url, None, f"The page is gone: {reason}.")
+        # A duplicate's content either lives on at its other URL, or is reported gone there.
+        severity = Severity.INFO if before.duplicate_of else Severity.MEDIUM
+        finding = Finding("page_removed", severity, REGION, before.url, None, f"The page is gone: {reason}.")
         visit.findings.append(finding)
         visit.change_page(removed=True)
     elif before.failing_since_run in (None, run_id) and not confirmed:
         visit.change_page(failing_since_run=run_id)
+    elif visit.entry.kind is Kind.PROBE:
+        visit.change_page(unlinked=True)
     elif not before.unreachable:
         explanation = "The page cannot be read, so it is not being watched. Its baseline is kept."
         visit.findings.append(Finding("page_unreachable", Severity.MEDIUM, REGION, None, reason, explanation))

@@ -23,6 +23,8 @@ from sitewarden_crawler.visit import Visit
 from sitewarden_crawler.visitor import Visitor
 
 SLICE_SECONDS = 10.0
+LONGEST_SLICE_SECONDS = 120.0
+SLOW_VISIT_SECONDS = 5.0
 BATCH_SECONDS = 1.0
 BATCH_PAGES = 100
 BATCH_RUNS = 25
@@ -30,6 +32,8 @@ BATCH_RUNS = 25
 LONGEST_IDLE = 1.5
 # A run of another pool slows ours only while it shows signs of life; a killed `check` leaves one behind.
 ALIVE = timedelta(seconds=30)
+
+Taken = list[tuple[RunRecord, list[tuple[Entry, Page]]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,78 +76,110 @@ def _held_up(bucket: Bucket) -> float:
     return 0 if bucket.shut_out(now) else bucket.wait(now)
 
 
+@dataclass(frozen=True, slots=True)
+class _UnderWay:
+    run: RunRecord
+    task: asyncio.Task[Visit | None]
+    since: float
+
+
 class Slice:
+    """A visit that outlasts its batch goes on beside the next, so a slow page holds one slot and not the domain."""
+
     def __init__(self, shop: Workshop, domain: str, lease: Lease, courier: Courier) -> None:
         self._shop = shop
         self._domain = domain
         self._lease = lease
         self._courier = courier
+        self._started = time.monotonic()
         self._visitors: dict[str, Visitor] = {}
         self._batches: defaultdict[str, Batches] = defaultdict(lambda: Batches(shop.db, domain))
+        self._tasks = asyncio.TaskGroup()
+        self._under_way: dict[tuple[str, str], _UnderWay] = {}
+        """By run and key, until it is written."""
 
     async def work(self) -> None:
-        shop, bucket = self._shop, self._lease.bucket
-        deadline = time.monotonic() + SLICE_SECONDS
-        while time.monotonic() < deadline and not shop.stop.is_set() and not self._lease.wanted:
-            runs = await shop.runs_on(self._domain)
-            if not (ours := shop.ours(runs)):
-                return
-            bucket.rate = min(run.job.rate for run in runs)
-            bucket.burst = min(run.job.concurrency for run in runs)
-            if _held_up(bucket) > BATCH_SECONDS or not await self._batch(ours):
-                wait = await shop.wait_on(self._domain, ours, bucket)
-                if wait is None or wait > LONGEST_IDLE:
+        shop, bucket, taking = self._shop, self._lease.bucket, True
+        async with self._tasks:
+            while (taking := taking and self._goes_on()) or self._under_way:
+                runs = await shop.runs_on(self._domain)
+                ours = shop.ours(runs)
+                self._abandon_all_but(ours)
+                if ours:
+                    bucket.rate = min(run.job.rate for run in runs)
+                    bucket.burst = min(run.job.concurrency for run in runs)
+                taken = await self._take(ours) if taking and _held_up(bucket) <= BATCH_SECONDS else []
+                if taken or self._under_way:
+                    await self._visit(taken)
+                    await self._write(ours, [run for run, pages in taken if not pages])
+                elif (wait := await shop.wait_on(self._domain, ours, bucket)) is not None and wait <= LONGEST_IDLE:
+                    await pause(wait, shop.stop)
+                else:
                     return
-                await pause(wait, shop.stop)
 
-    async def _batch(self, runs: list[RunRecord]) -> bool:
-        """False if nothing was due."""
-        bucket = self._lease.bucket
+    def _goes_on(self) -> bool:
+        """The lease cannot pass on while a slow page is under way, so until then other pages may as well use it."""
+        now = time.monotonic()
+        slow = any(now - visit.since > SLOW_VISIT_SECONDS for visit in self._under_way.values())
+        in_time = now - self._started < (LONGEST_SLICE_SECONDS if slow else SLICE_SECONDS)
+        return in_time and not self._shop.stop.is_set() and not self._lease.wanted
+
+    def _abandon_all_but(self, runs: list[RunRecord]) -> None:
+        running = {run.crawl_run_id for run in runs}
+        for (run_id, _), visit in self._under_way.items():
+            if run_id not in running:
+                visit.task.cancel()
+
+    async def _take(self, runs: list[RunRecord]) -> Taken:
+        bucket, taken = self._lease.bucket, Taken()
         size = min(BATCH_PAGES, bucket.burst + int(bucket.rate * BATCH_SECONDS) + 1)
-        share = max(1, size // min(len(runs), BATCH_RUNS))
-        taken: list[tuple[RunRecord, list[tuple[Entry, Page]]]] = []
         for run in runs:
-            if (pages := await self._batches[run.crawl_run_id].take(run, share)) is not None:
-                taken.append((run, pages))
-            if len(taken) >= min(size, BATCH_RUNS):
+            run_id, share = run.crawl_run_id, max(1, size // min(len(runs), BATCH_RUNS)) + len(self._under_way)
+            if (pages := await self._batches[run_id].take(run, share)) is not None:
+                taken.append(
+                    (run, [(entry, page) for entry, page in pages if (run_id, entry.key) not in self._under_way])
+                )
+            if len(taken) >= min(size + len(self._under_way), BATCH_RUNS):
                 break
+        return taken
+
+    async def _visit(self, taken: Taken) -> None:
+        """The runs take turns. What is not begun within the batch's time stays in the frontier."""
         turns = zip_longest(*([(run, *page) for page in pages] for run, pages in taken))
-        visits = await self._visit_all(deque(task for turn in turns for task in turn if task))
-        for run, pages in taken:
-            if visits[run.crawl_run_id] or not pages:
-                await self._write(run, visits[run.crawl_run_id])
-        return bool(taken)
-
-    async def _visit_all(self, tasks: deque[tuple[RunRecord, Entry, Page]]) -> defaultdict[str, list[Visit]]:
-        """What is not begun within the batch's time stays in the frontier."""
-        visits: defaultdict[str, list[Visit]] = defaultdict(list)
+        waiting = deque(page for turn in turns for page in turn if page)
         bucket, deadline = self._lease.bucket, time.monotonic() + BATCH_SECONDS
+        busy = {visit.task for visit in self._under_way.values() if not visit.task.done()}
+        while (now := time.monotonic()) < deadline:
+            while waiting and len(busy) < (1 if bucket.gap else bucket.burst) and not self._shop.stop.is_set():
+                run, entry, page = waiting.popleft()
+                busy.add(task := self._tasks.create_task(self._visit_one(run, entry, page)))
+                self._under_way[run.crawl_run_id, entry.key] = _UnderWay(run, task, now)
+            if not busy:
+                return
+            _, busy = await asyncio.wait(busy, timeout=deadline - now, return_when=asyncio.FIRST_COMPLETED)
 
-        async def worker() -> None:
-            while tasks and time.monotonic() < deadline and not self._shop.stop.is_set():
-                run, entry, page = tasks.popleft()
-                try:
-                    with about(run):
-                        visits[run.crawl_run_id].append(await self._visitor(run).visit(entry, page, run.site))
-                except Postponed:
-                    await pause(min(_held_up(bucket), BATCH_SECONDS), self._shop.stop)
-                    return
-
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(min(len(tasks), 1 if bucket.gap else bucket.burst)):
-                workers.create_task(worker())
-        return visits
-
-    def _visitor(self, run: RunRecord) -> Visitor:
+    async def _visit_one(self, run: RunRecord, entry: Entry, page: Page) -> Visit | None:
         if run.crawl_run_id not in self._visitors:
             self._visitors[run.crawl_run_id] = Visitor(run, self._shop.db, self._courier, self._shop.vault)
-        return self._visitors[run.crawl_run_id]
+        try:
+            with about(run):
+                return await self._visitors[run.crawl_run_id].visit(entry, page, run.site)
+        except Postponed:
+            await pause(min(_held_up(self._lease.bucket), BATCH_SECONDS), self._shop.stop)
+            return None
 
-    async def _write(self, run: RunRecord, visits: list[Visit]) -> None:
-        self._lease.confirm()
-        # In the frontier's order, so that links are found in the same order whichever reply came first.
-        visits.sort(key=lambda visit: visit.entry.sequence)
-        with about(run):
-            for domain in await self._batches[run.crawl_run_id].write(run, visits):
-                await self._shop.broker.publish(SliceReady(domain=domain))
-        await self._shop.lifecycle.settle(run.crawl_run_id)
+    async def _write(self, running: list[RunRecord], without_pages: list[RunRecord]) -> None:
+        """A run that could take no page is written too, since that may be its end."""
+        runs = {run.crawl_run_id: run for run in (*(visit.run for visit in self._under_way.values()), *running)}
+        done: dict[str, list[Visit]] = {run.crawl_run_id: [] for run in without_pages}
+        for (run_id, key), under_way in list(self._under_way.items()):
+            if under_way.task.done():
+                del self._under_way[run_id, key]
+                if not under_way.task.cancelled() and (visit := under_way.task.result()):
+                    done.setdefault(run_id, []).append(visit)
+        for run_id, visits in done.items():
+            self._lease.confirm()
+            with about(runs[run_id]):
+                for domain in await self._batches[run_id].write(runs[run_id], visits):
+                    await self._shop.broker.publish(SliceReady(domain=domain))
+            await self._shop.lifecycle.settle(run_id)

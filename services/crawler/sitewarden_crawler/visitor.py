@@ -21,6 +21,8 @@ from sitewarden_crawler import presence
 from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden
 from sitewarden_crawler.fetch import FetchError
+from sitewarden_crawler.link_changes import note_link_changes
+from sitewarden_crawler.links import is_expanded
 from sitewarden_crawler.metrics import RETRIES
 from sitewarden_crawler.pace import LONGEST_WAIT
 from sitewarden_crawler.replies import body_digest, restore, stored_headers
@@ -31,6 +33,8 @@ from sitewarden_crawler.visit import Visit
 T = TypeVar("T")
 
 LONGEST_BACKOFF = 16
+# Longer than the gap that a deployment leaves between deleting a page and writing it again.
+GONE_CONFIRMED_AFTER = 2.0
 
 log = structlog.get_logger()
 
@@ -48,7 +52,7 @@ class Visitor:
 
     async def visit(self, entry: Entry, page: Page, site: str | None) -> Visit:
         """Raises Postponed."""
-        visit = Visit(replace(entry, state=State.DONE, exempt=True), page, page, paid=entry.exempt)
+        visit = Visit(replace(entry, state=State.DONE, paid=True), page, page, paid=not entry.costs)
         bound_to = None if visit.is_start or entry.kind is Kind.SCRIPT else site
         job = self._run.job
         try:
@@ -67,7 +71,9 @@ class Visitor:
 
     def _fail(self, visit: Visit, error: FetchError) -> None:
         failures, asked = visit.entry.failures + 1, error.wait or 0
-        if error.transient and failures <= self._run.job.retries and asked <= LONGEST_WAIT:
+        doubted = error.gone and failures == 1 and visit.before.baseline is not None and not visit.before.removed
+        if doubted or (error.transient and failures <= self._run.job.retries and asked <= LONGEST_WAIT):
+            asked = GONE_CONFIRMED_AFTER if doubted else asked
             wait = max(asked, backoff(failures, random.random(), LONGEST_BACKOFF))
             visit.entry = replace(visit.entry, state=State.PENDING, failures=failures, not_before=time.time() + wait)
             log.info("page will be retried", url=visit.entry.url, reason=str(error), seconds=round(wait, 1))
@@ -77,7 +83,7 @@ class Visitor:
         reason = f"{error}; the server asked for a wait of {asked:.0f} s" if asked > LONGEST_WAIT else str(error)
         if visit.entry.kind is Kind.SITEMAP:
             visit.note = f"this sitemap could not be read: {reason}"
-        elif error.gone or visit.entry.kind is not Kind.PROBE:
+        else:
             presence.note_failure(visit, reason, gone=error.gone)
         # Pages behind one that is down are still watched, unless it is the whole site that is down.
         visit.follow = not visit.page.removed and not visit.is_start
@@ -87,8 +93,7 @@ class Visitor:
             await self._read_sitemap(visit, errand)
             return
         capture = await self._fetch(visit, errand)
-        if visit.entry.kind is Kind.PROBE:
-            return
+        job, added = errand.job, presence.is_added(visit)
         trouble = await self._judge(visit, capture, errand) if capture else None
         if trouble:
             visit.entry = replace(visit.entry, state=State.FAILED)
@@ -96,8 +101,10 @@ class Visitor:
         else:
             presence.note_answer(visit)
         visit.follow = True
-        job, page = errand.job, visit.page
-        if page.nofollow and job.obey_robots and visit.entry.depth < job.max_depth:
+        page = visit.page
+        if is_expanded(visit, job):
+            note_link_changes(visit, known=visit.before.baseline is not None, added=added, is_noise=not visit.alerts)
+        elif visit.entry.depth < job.max_depth:
             visit.note = "it asks robots not to follow its links"
         if job.sitemap and visit.is_start and page.last_seen:
             visit.change_page(sitemaps=await self._courier.sitemaps_of(page.last_seen.url, errand))
@@ -112,17 +119,13 @@ class Visitor:
             visit.note = f"only {len(urls):,} of the {len(sitemap.urls):,} URLs in this sitemap are used"
         links, sitemaps = ((), urls) if sitemap.is_index else (urls, ())
         visit.change_page(links=links, sitemaps=sitemaps, document_digest=body_digest(capture.body))
+        note_link_changes(visit, known=visit.before.document_digest is not None, added=visit.entry.added)
 
     async def _fetch(self, visit: Visit, errand: Errand) -> Capture | None:
         """None if the page is as it was last seen."""
         page = visit.before
         known = page.last_seen if page.circumstances else None
-        try:
-            capture = await self._courier.get(errand, known)
-        except FetchError as error:
-            if not error.gone or page.baseline is None or page.removed:
-                raise
-            capture = await self._courier.get(errand)
+        capture = await self._courier.get(errand, known)
         if known is None:
             return capture
         if capture.status == HTTPStatus.NOT_MODIFIED:

@@ -36,7 +36,7 @@ class Requests:
 
     async def _website(self, request: CrawlRequested) -> Website:
         if request.website_id is None:
-            manual = WebsiteInput(url=parse_url(request.url or ""), frequency=MANUAL, max_depth=request.max_depth or 0)
+            manual = WebsiteInput(url=parse_url(request.url or ""), frequency=MANUAL)
             website = await self._catalog.websites.for_request(manual)
         elif found := await self._catalog.websites.get(request.website_id):
             website = found

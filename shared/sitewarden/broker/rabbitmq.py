@@ -14,6 +14,7 @@ import aiormq
 import structlog
 from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage
 
+from sitewarden.broker.amqp_codec import make_codec_tolerant
 from sitewarden.broker.topology import DELIVERY_LIMIT, EXCHANGE, QUEUES, dead_letters_of
 from sitewarden.broker.transport import Envelope, Receiver
 from sitewarden.ids import random_id
@@ -74,6 +75,7 @@ async def _bounded(call: Awaitable[T]) -> T:
 
 class RabbitTransport:
     def __init__(self, url: str) -> None:
+        make_codec_tolerant()
         self._url = url
         self._opening = asyncio.Lock()
         self._connection: AbstractConnection | None = None

@@ -8,8 +8,8 @@ from sitewarden.crawldb.records import Entry, Kind, State
 
 COLUMNS = tuple(field.name for field in fields(Entry))
 # What an attempt changes, and what a shorter way to the same URL changes.
-ATTEMPT = ("domain", "state", "exempt", "failures", "not_before", "via")
-SHORTCUT = ("depth", "priority", "sequence", "kind", "trap", "state", "exempt")
+ATTEMPT = ("domain", "state", "paid", "failures", "not_before", "via")
+SHORTCUT = ("depth", "priority", "sequence", "kind", "trap", "state")
 
 
 def flatten(entry: Entry) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def restore(row: Mapping[str, Any]) -> Entry:
         "state": State(row["state"]),
         "start": bool(row["start"]),
         "added": bool(row["added"]),
-        "exempt": bool(row["exempt"]),
+        "paid": bool(row["paid"]),
         "via": tuple(row["via"].splitlines()),
     }
     return Entry(**{name: row[name] for name in COLUMNS} | typed)

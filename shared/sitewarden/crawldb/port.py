@@ -99,7 +99,7 @@ class Frontier(Protocol):
         """Of the COUNTED kinds, without states that no entry has."""
 
     async def skip_unpaid(self, run_id: str) -> None:
-        """The budget is spent: give up the pending entries that are not exempt."""
+        """The budget is spent: give up the pending entries that would cost."""
 
     async def drop(self, run_id: str) -> None: ...
 

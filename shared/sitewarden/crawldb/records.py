@@ -50,6 +50,8 @@ class RunRecord(Run):
     outgoing: Outgoing | None = None
     events_sent: int = 0
     touched_at: datetime
+    revivals: int = 0
+    """How often the sweep has found it idle since it last wrote a batch."""
     closing_until: datetime | None = None
     closed: bool = False
     """It has ended, its changes are published and its requesters have their answers."""
@@ -62,7 +64,7 @@ class Kind(StrEnum):
     PAGE = "page"
     SCRIPT = "script"
     PROBE = "probe"
-    """A watched page that lost a link, fetched only to learn whether it is gone."""
+    """A watched page that lost a link, checked one last time in case it is gone or has moved."""
     SITEMAP = "sitemap"
 
 
@@ -106,12 +108,16 @@ class Entry:
     trap: str = ""
     """The family of URLs without end that it seems to belong to."""
     state: State = State.PENDING
-    exempt: bool = False
-    """The budget does not bind it: it has been paid for, or is not a page."""
+    paid: bool = False
+    """It has been attempted, and the budget is not charged for it again."""
     failures: int = 0
     not_before: float = 0
     via: tuple[str, ...] = ()
     """The redirects so far, if they led to another domain, ending with the URL to request there."""
+
+    @property
+    def costs(self) -> bool:
+        return self.kind is Kind.PAGE and not self.paid
 
 
 class Domain(Model):
@@ -169,6 +175,10 @@ class Page(Model):
     """A 304 whose headers differed from the page's, and which a full fetch showed to mean nothing."""
     document_digest: str | None = None
     links: tuple[str, ...] = ()
+    gained: tuple[str, ...] = ()
+    """The links that the site added. An unknown page behind one is an added page."""
+    lost: tuple[str, ...] = ()
+    """The links that the site took away. A watched page behind one is owed a probe."""
     scripts: tuple[str, ...] = ()
     sitemaps: tuple[str, ...] = ()
     """Those that an index lists, or for a start page those of its site."""
@@ -181,10 +191,12 @@ class Page(Model):
     unreachable: bool = False
     """Its trouble has been reported."""
     removed: bool = False
+    unlinked: bool = False
+    """A probe found it still there, and no run has come to it by a link since."""
 
     @property
     def standing(self) -> Standing:
-        if self.baseline is None or self.removed:
+        if self.baseline is None or self.removed or self.unlinked:
             return Standing.NEW
         return Standing.DUPLICATE if self.duplicate_of else Standing.WATCHED
 

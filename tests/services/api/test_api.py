@@ -3,8 +3,11 @@ import re
 
 import pytest
 
+from sitewarden.catalog import Catalog
 from sitewarden.crawldb.records import ChangeRecord
 from sitewarden.messages import RunStatus
+from sitewarden.vault import Vault
+from sitewarden.websites import WebsiteInput
 from sitewarden_api.app import ROUTES
 from tests.support.records import URL, a_change
 
@@ -191,3 +194,20 @@ async def test_the_openapi_document_has_every_route_and_no_dangling_reference(ap
     document = json.loads(text)
     assert sum(map(len, document["paths"].values())) == len(ROUTES)
     assert set(re.findall(r'"#/components/schemas/([^"]+)"', text)) <= set(document["components"]["schemas"])
+
+
+async def test_stored_credentials_do_not_follow_the_url_to_another_site(api):
+    path = f"/websites/{(await api('POST', '/websites', {'url': URL, 'headers': {'X-Api-Key': 'sesame'}}))['id']}"
+    moved = {"url": "https://collect.example/"}
+    for patch in (moved, moved | {"headers": {"X-Api-Key": "********"}}):
+        assert "credentials" in (await api("PATCH", path, patch, expect=422))["detail"]
+    assert (await api("PATCH", path, {"url": f"{URL}news"}))["headers"] == {"X-Api-Key": "********"}
+    assert (await api("PATCH", path, moved | {"headers": {}}))["headers"] == {}
+
+
+async def test_headers_sealed_with_a_lost_key_can_be_given_again(api):
+    with_lost_key = Catalog(api.backend.catalog.engine, Vault("a lost key"))
+    path = f"/websites/{(await with_lost_key.websites.add(1, WebsiteInput(url=URL, headers={'X-A': 'b'}))).id}"
+    assert len((await api("GET", "/websites"))["items"]) == 1
+    assert "SITEWARDEN_SECRET_KEY" in (await api("PATCH", path, {"name": "x"}, expect=500))["detail"]
+    assert (await api("PATCH", path, {"headers": {"X-A": "c"}}))["headers"] == {"X-A": "********"}

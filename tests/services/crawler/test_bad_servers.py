@@ -13,7 +13,7 @@ import zstandard
 from aiohttp import web
 
 from sitewarden.runtime.guard import Guard
-from tests.support.site import html, in_turn, redirect, reply
+from tests.support.site import html, in_turn, redirect, reply, silent
 
 NOTICE = "The north pier is open."
 BOMB = gzip.compress(bytes(300_000_000), 1)
@@ -39,10 +39,6 @@ def raw(answer):
     return handler
 
 
-async def silent(request):
-    await asyncio.sleep(60)
-
-
 FAULTS = {
     "too large": (reply(body=b"x" * 1_000_001), "too large"),
     "gzip bomb": (reply(body=BOMB, content_encoding="gzip"), "too large"),
@@ -51,6 +47,7 @@ FAULTS = {
     "silent": (silent, "timed out: no reply"),
     "redirect loop": (redirect("/bad"), "redirect loop"),
     "redirect to a file": (redirect("file:///etc/passwd"), "not an http or https URL"),
+    "redirect to an endless name": (redirect(f"http://{'a' * 310}.invalid/"), "not an http or https URL"),
     "redirect to nowhere": (reply(302), "HTTP 302"),
     "unasked 304": (reply(304), "HTTP 304"),
     "forbidden": (reply(403), "HTTP 403 Forbidden"),

@@ -201,3 +201,39 @@ async def test_a_page_that_keeps_failing_is_reported_once_and_so_is_its_recovery
     assert [(await crawling.check(site.url())).types for _ in range(3)] == [[], ["page_unreachable"], []]
     site.pages["/"] = html(NOTICE)
     assert [(await crawling.check(site.url())).types for _ in range(2)] == [["page_recovered"], []]
+
+
+async def test_an_edit_is_found_although_the_page_moved_at_the_same_time(crawling, site):
+    site.pages = {"/": html("Home", "/pay"), "/pay": html("Payment destination: account A")}
+    await crawling.check(site.url(), max_depth=1)
+    site.pages = {
+        "/": html("Home", "/till"),
+        "/pay": redirect("/till", 301),
+        "/till": html("Payment destination: account B"),
+    }
+    assert "payment_destination_changed" in (await crawling.check(site.url(), max_depth=1)).types
+    site.seen.clear()
+    assert ((await crawling.check(site.url(), max_depth=1)).changes, site.paths) == ([], ["/", "/till"])
+
+
+async def test_a_probe_that_fails_is_made_again(crawling, site):
+    site.pages = {"/": html("Home", "/old"), "/old": html("Old")}
+    await crawling.check(site.url(), max_depth=1)
+    site.pages = {"/": html("Home"), "/old": in_turn(reply(503), reply(404))}
+    assert "page_removed" not in (await crawling.check(site.url(), max_depth=1)).types
+    assert (await crawling.check(site.url(), max_depth=1)).types == ["page_removed"]
+
+
+async def test_a_shorter_way_to_a_page_does_not_charge_the_budget_again(crawling_on_each, site):
+    site.pages = {"/": html("Home", "/a"), "/a": html("A", "/b"), "/b": html("B", "/c"), "/c": html("C")}
+    await crawling_on_each.check(site.url(), max_depth=3, max_pages=6)
+    site.pages |= {"/": html("Home", "/a", "/n"), "/n": html("N", "/c", "/m"), "/m": html("M")}
+    result = await crawling_on_each.check(site.url(), max_depth=3, max_pages=6)
+    assert (result.types.count("page_added"), result.run.pages_processed) == (2, 6)
+
+
+async def test_a_page_with_two_urls_is_removed_once(crawling, site):
+    site.pages = {"/": html("Home", "/d", "/d/"), "/d": redirect("/d/"), "/d/": html("D")}
+    await crawling.check(site.url(), max_depth=1)
+    del site.pages["/d/"]
+    assert (await crawling.check(site.url(), max_depth=1)).types == ["page_removed"]

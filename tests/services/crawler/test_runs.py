@@ -8,7 +8,7 @@ import pytest
 from sitewarden.messages import SliceReady, WebsiteDeleted
 from sitewarden_crawler import events, lifecycle
 from tests.support.records import a_run
-from tests.support.site import html, reply
+from tests.support.site import html, reply, silent
 from tests.support.waiting import until
 
 NOTICE = "The north pier is open."
@@ -28,7 +28,7 @@ async def held_crawl(crawling, site, home):
     await crawling.check(site.url(), max_depth=2)
     site.pages |= {"/": home, "/held": held}
     site.seen.clear()
-    run = await crawling.start(site.url(), max_depth=2, timeout=60)
+    run = await crawling.start(site.url(), max_depth=2, timeout=300)
     await until(lambda: site.requests("/held"))
     return run, released
 
@@ -65,11 +65,11 @@ async def test_requests_during_a_run_share_one_that_starts_after_it(crawling_on_
 
 async def test_a_cancelled_run_stops_and_what_it_found_is_kept_and_published(crawling_on_each, site):
     crawling = crawling_on_each
-    run, released = await held_crawl(crawling, site, html(EDITED, "/held"))
+    run, _ = await held_crawl(crawling, site, html(EDITED, "/held"))
     await crawling.admission.cancel(run)
     result = await crawling.result(run)
-    released.append(True)
-    await crawling.check(site.url())
+    # The held page never answers, and must not keep the domain from the next run.
+    await crawling.check(site.url(), concurrency=1)
     assert (result.run.status, result.types) == ("cancelled", ["text_changed"])
     assert [event.final for event in await crawling.published()] == [True]
     assert (site.requests("/last"), await crawling.db.frontier.count(run.crawl_run_id)) == ([], {})
@@ -181,3 +181,32 @@ async def test_a_deleted_website_is_purged(crawling, site):
 
     await until(purged)
     assert await crawling.db.runs.page(1, None, 9) == []
+
+
+async def test_what_a_cancelled_run_had_yet_to_look_behind_is_found_by_the_next(crawling, site):
+    site.pages = {"/": html("Home", "/held", "/old"), "/held": html("Held"), "/old": html("Old")}
+    await crawling.check(site.url(), max_depth=1)
+    site.pages = {"/": html("Home", "/held", "/new"), "/held": silent, "/new": html("New", head=SCRIPT)}
+    site.seen.clear()
+    run = await crawling.start(site.url(), max_depth=1, concurrency=1, timeout=300)
+    await until(lambda: site.requests("/held"))
+    await crawling.admission.cancel(run)
+    site.pages["/held"] = html("Held")
+    found = [(await crawling.check(site.url(), max_depth=1)).types for _ in range(2)]
+    assert found == [["external_script_added", "page_added", "page_removed"], []]
+
+
+async def test_a_slow_page_holds_up_no_other_website_on_its_domain(crawling_on_each, site):
+    run, released = await held_crawl(crawling_on_each, site, html(NOTICE, "/held"))
+    assert (await crawling_on_each.check(site.url("/last"), id=2)).run.status == "succeeded"
+    released.append(True)
+    assert (await crawling_on_each.result(run)).run.pages_processed == 3
+    assert len(site.requests("/held")) == 1
+
+
+async def test_a_run_that_can_never_go_on_is_failed(crawling, site, monkeypatch):
+    monkeypatch.setattr(lifecycle, "MAX_REVIVALS", 2)
+    await crawling.db._file.write("DROP TABLE pages")
+    await crawling.add_crawler(idle=timedelta(seconds=0.1))
+    run = (await crawling.check(site.url())).run
+    assert (run.status, "stopped making progress" in run.error) == ("failed", True)

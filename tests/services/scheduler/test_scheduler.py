@@ -92,6 +92,7 @@ async def test_requests_share_a_queued_run_and_a_redelivered_one_counts_once(ben
 async def test_requests_past_the_limit_are_refused(bench, monkeypatch):
     monkeypatch.setattr(admission, "MAX_REQUESTERS", 2)
     for name in "abc":
-        await bench.request(name, url=URL)
+        await bench.request(name, url=URL, max_depth=3)
     [website] = await bench.catalog.websites.page(1, 0, 9)
     assert (website.frequency, len((await bench.runs(website))[0].requesters)) == ("manual", 2)
+    assert website.max_depth == 0

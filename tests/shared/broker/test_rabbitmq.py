@@ -1,15 +1,19 @@
 """The traps in RabbitMQ and its driver."""
 
 import asyncio
+import json
+import sys
 import urllib.request
 
 import aio_pika
 import pytest
 from aiormq.exceptions import ChannelPreconditionFailed, PublishError
+from pamqp import encode
 
 from sitewarden.broker import Broker
 from sitewarden.broker.topology import QUEUES
 from sitewarden.broker.transport import Envelope
+from sitewarden.crawldb.records import Requester
 from sitewarden.messages import JobReady
 from tests.support.waiting import running, until
 
@@ -101,3 +105,37 @@ def consumers(stack):
     return next(
         float(line.split()[1]) for line in lines if line.startswith("rabbitmq_global_consumers") and "091" in line
     )
+
+
+# Written byte by byte, because the driver's own codec cannot send such properties.
+ODD_PUBLISHER = r"""
+import asyncio, sys, aio_pika
+from pamqp import encode
+usual = encode.METHODS["shortstr"]
+encode.METHODS["shortstr"] = lambda text: b"\x04\xff\xfe\x80\x01" if text == "raw" else usual(text)
+table = encode.METHODS["table"]
+encode.METHODS["table"] = lambda fields: table(fields).replace(b"odd-key", b"odd\xffkey")
+encode.METHODS["timestamp"] = lambda moment: b"\x7f" * 8
+async def main():
+    async with await aio_pika.connect(sys.argv[1]) as connection:
+        exchange = await (await connection.channel()).get_exchange("sitewarden")
+        message = aio_pika.Message(b'{"crawlRunId": "a"}', correlation_id="raw", headers={"odd-key": 1}, timestamp=1)
+        await exchange.publish(message, "crawl.job")
+asyncio.run(main())
+"""
+
+
+async def test_properties_that_are_not_text_break_no_connection_and_the_id_is_kept(rabbitmq_transport, broker_url):
+    broker, origins = Broker(rabbitmq_transport), []
+
+    async def echo_once(message, origin):
+        origins.append(Requester(correlation_id=origin.correlation_id).model_dump_json())
+        if len(origins) == 1:
+            await broker.publish(message, correlation_id=origin.correlation_id)
+
+    publisher = await asyncio.create_subprocess_exec(sys.executable, "-c", ODD_PUBLISHER, broker_url)
+    assert await publisher.wait() == 0
+    async with running(lambda stop: broker.consume(JobReady, echo_once, prefetch=1, stop=stop)):
+        await until(lambda: len(origins) == 2)
+    assert origins[0] == origins[1]
+    assert encode.by_type(json.loads(origins[0])["correlation_id"], "shortstr") == b"\x04\xff\xfe\x80\x01"

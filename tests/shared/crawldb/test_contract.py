@@ -170,7 +170,7 @@ async def test_a_done_entry_is_due_again_only_by_a_shorter_way(db):
 async def test_an_entry_can_wait_or_move_to_another_domain(db):
     waiting, moving = an_entry("a"), an_entry("b")
     await db.frontier.add([waiting, moving])
-    moved = replace(moving, domain="b.example", via=("https://b.example/",), exempt=True)
+    moved = replace(moving, domain="b.example", via=("https://b.example/",), paid=True)
     await db.frontier.save([replace(waiting, failures=1, not_before=50.5), moved])
     assert await db.frontier.next_due("a.example", ["run"]) == 50.5
     assert await db.frontier.next_due("a.example", ["other"]) is None
@@ -179,8 +179,8 @@ async def test_an_entry_can_wait_or_move_to_another_domain(db):
 
 
 async def test_a_spent_budget_skips_what_is_unpaid_and_probes_are_not_counted(db):
-    probe = an_entry("probe", kind=Kind.PROBE, exempt=True, priority=2)
-    await db.frontier.add([an_entry("new"), an_entry("paid", exempt=True), probe, an_entry("y", run_id="other")])
+    probe = an_entry("probe", kind=Kind.PROBE, priority=2)
+    await db.frontier.add([an_entry("new"), an_entry("paid", paid=True), probe, an_entry("y", run_id="other")])
     await db.frontier.skip_unpaid("run")
     assert await due_keys(db) == ["paid", "probe"]
     assert await db.frontier.count("run") == {State.SKIPPED: 1, State.PENDING: 1}

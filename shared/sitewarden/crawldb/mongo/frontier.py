@@ -58,7 +58,7 @@ class MongoFrontier(Frontier):
         return {State(group["_id"]): group["count"] for group in await groups.to_list()}
 
     async def skip_unpaid(self, run_id: str) -> None:
-        unpaid = {"run_id": run_id, "state": "pending", "exempt": False}
+        unpaid = {"run_id": run_id, "state": "pending", "kind": "page", "paid": False}
         await self._frontier.update_many(unpaid, {"$set": {"state": "skipped"}})
 
     async def drop(self, run_id: str) -> None:

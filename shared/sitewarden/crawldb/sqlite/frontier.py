@@ -73,7 +73,7 @@ class SqliteFrontier(Frontier):
     async def skip_unpaid(self, run_id: str) -> None:
         await self._file.write(
             "UPDATE frontier INDEXED BY frontier_domains SET state = 'skipped'"
-            " WHERE state = 'pending' AND run_id = ? AND NOT exempt",
+            " WHERE state = 'pending' AND run_id = ? AND kind = 'page' AND NOT paid",
             run_id,
         )
 

@@ -14,7 +14,7 @@ FORMATS = [
     CREATE TABLE frontier (
         run_id TEXT NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, domain TEXT NOT NULL, depth INTEGER NOT NULL,
         priority INTEGER NOT NULL, sequence INTEGER NOT NULL, kind TEXT NOT NULL, added INTEGER NOT NULL,
-        state TEXT NOT NULL, exempt INTEGER NOT NULL, failures INTEGER NOT NULL, not_before REAL NOT NULL,
+        state TEXT NOT NULL, paid INTEGER NOT NULL, failures INTEGER NOT NULL, not_before REAL NOT NULL,
         via TEXT NOT NULL, start INTEGER NOT NULL, trap TEXT NOT NULL,
         PRIMARY KEY (run_id, key)
     ) WITHOUT ROWID;
