@@ -32,10 +32,11 @@ _SHORT_HASH = re.compile(r"(?<=[.-])[\w-]{8}(?=(?:\.min|\.chunk)?\.\w{2,5}$)")
 _DOTTED_HASH = re.compile(r"(?<=\.)(?:[0-9a-f]{8}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{5,7})(?=\.\w)")
 _BUNDLE_HASH = re.compile(r"(?<=[_-])(?:[0-9a-f]{8}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{5,7})(?=\.\w)")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[_-])++\d{0,4}|[\d_x-]+")
-_NUMBERED_CHUNK = re.compile(r"(?<=/)(?:\d+|chunk)(?=[.-]\*)")
+_NUMBERED_CHUNK = re.compile(r"(?<=/)(?:\d+|chunk)[.-]\*")
 _BUILD_FOLDER = re.compile(
     r"(?<=/)(?:version|v|_?)\d{9,}(?=/)|(?<=/)\d+(?=/assets/)"
-    r"|(?<=/_next/static/)[\w-]{16,}(?=/)"
+    r"|(?:(?<=/_next/static/)|(?<=/releases/)|(?<=/builds/))[\w-]{16,}(?=/)"
+    r"|(?<=/)[a-z]{1,3}=[^/]{8,}(?=/)"
 )
 _RUNS = re.compile(r"[a-z]+|[A-Z][a-z]{2,}|[A-Z]+|\d+")
 _TOKEN = re.compile(r"[\w+/=.:~%-]{12,}", re.ASCII)
@@ -90,7 +91,8 @@ def without_build(url: str, *, nameless: bool = False) -> str:
 
     A file whose whole name is a hash is told from others by nothing else, so it keeps it unless `nameless`.
     """
-    address, _, query = url.partition("?")
+    # A static export of a site writes `app.js?ver=2` as `app.js@ver=2`.
+    address, _, query = re.sub(r"(?<=\.js)@(?=\w+=)", "?", url).partition("?")
     if address.count("/") < 3 or "://" not in address:
         return url
     origin = urls.origin_of(address)
@@ -102,9 +104,13 @@ def without_build(url: str, *, nameless: bool = False) -> str:
     masked = _SHORT_HASH.sub(_mask_unless_words, f".{masked}")[1:] if nameless else masked
     if nameless and looks_random(masked.partition(".")[0]):
         masked = f"*.{masked.partition('.')[2]}"
+    masked = re.sub(r"\*(?:[.-]\*)+", "*", masked)
     if nameless or re.search(r"[^\W\d_]{2}", masked.rpartition(".")[0]):
         name, folder = masked, _HEX.sub(_mask_hash, _BUILD_FOLDER.sub("*", f"{folder}/"))[:-1]
     kept = [pair for pair in query.split("&") if pair and not _busts_cache(pair, is_asset(address) or nameless)]
+    if nameless and query.count("&") >= 8:
+        # So many parameters describe the visit to a beacon. Only those that name an account are kept.
+        kept = [pair for pair in kept if re.fullmatch(r"(?:client.)?id|key|account|merchant.?id", _name(pair))]
     return f"{origin}{_NUMBERED_CHUNK.sub('*', f'{folder}/{name}')}{'?' if kept else ''}{'&'.join(kept)}"
 
 

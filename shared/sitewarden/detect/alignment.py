@@ -249,6 +249,8 @@ def _pairable(old: Block, new: Block) -> bool:
 def _likeness(old: Block, new: Block) -> float:
     if not _pairable(old, new):
         return 0
+    if old.links and old.links == new.links and (ratio := fuzz.ratio(old.text[:300], new.text[:300])) >= 55:
+        return 100 + ratio  # An entry keeps its link while its age may become its neighbour's.
     if len(old.text) > 600 and len(new.text) > 600:
         return max(fuzz.ratio(old.text[:300], new.text[:300]), fuzz.ratio(old.text[-300:], new.text[-300:]))
     return fuzz.ratio(old.text[:1500], new.text[:1500])

@@ -22,7 +22,8 @@ MAX_FIRST_TROUBLE_TEXT = 500
 
 CHALLENGE = "a bot challenge"
 CHALLENGE_SOURCE = re.compile(
-    r"https?://(?:[^/]+/(?:cdn-cgi/challenge-platform|_Incapsula_Resource|\.within\.website)|(?:[\w-]+\.)*(?:challenges"
+    r"https?://(?:[^/]+/(?:cdn-cgi/challenge-platform|_Incapsula_Resource|\.within\.website|\.well-known/\w*captcha)"
+    r"|(?:[\w-]+\.)*(?:challenges"
     r"\.cloudflare\.com|captcha-delivery\.com|awswaf\.com|px-cdn\.net|hcaptcha\.com|recaptcha\.net"
     r"|google\.com/recaptcha))\b"
 )
@@ -115,7 +116,9 @@ def _signs(document: Document) -> Trouble | None:
         for block in [b for b in document.blocks[:40] if b.tag == "h1"] + blocks[:8]:
             if kind.cue(fold(block.text[:400])) and not block.text.endswith((": null", ": false", ": []", ": 0")):
                 return Trouble(kind.name, block.text, " ".join(dict.fromkeys(each.text for each in blocks)))
-    if any(fact.kind in ("script", "frame") and CHALLENGE_SOURCE.match(fact.value) for fact in document.facts):
+    if any(
+        fact.kind in ("script", "frame", "refresh") and CHALLENGE_SOURCE.match(fact.value) for fact in document.facts
+    ):
         return (
             Trouble(CHALLENGE, "")
             if sum(len(block.text) for block in blocks) < 150 and not document.links[1:]

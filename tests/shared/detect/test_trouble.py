@@ -12,6 +12,7 @@ TROUBLE = [
     "<h1>Error establishing a database connection</h1>",
     "<h1>We'll be back soon!</h1><p>We are doing some work on the site.</p>",
     "<title>Waiting Room</title><h1>You are now in line.</h1><p>Your wait is 5 minutes.</p>",
+    "<meta http-equiv=refresh content='0;/.well-known/sgcaptcha/?y=1787099505.768'>",
     "<h1>Wartungsarbeiten</h1><p>Bitte versuchen Sie es später.</p>",
     "<h1>ただいまメンテナンス中です</h1>",
 ]

@@ -7,12 +7,17 @@ from sitewarden.detect.noise.lexicon import fold, lexicon_for
 from sitewarden.detect.noise.mentions import split_phrases
 from sitewarden.detect.noise.pair import Excuse, Pair, whole
 
+_WHOLE_MONTH = " ".join(map(str, range(1, 29)))
 _WEEK = re.compile(r"[\d |]+")
 
 
 def is_calendar_part(pair: Pair) -> bool:
     """Day numbers, a month's name and arrows. An entry in a calendar has other words, and is content."""
     texts = [block.text for block in (pair.before, pair.after) if block]
+    if len(texts) == 2 and all(
+        _is_week(text) and _WHOLE_MONTH in " ".join(text.replace("|", " ").split()) for text in texts
+    ):
+        return True
     if not (pair.is_marked("calendar") or pair.block.tag in ("tr", "caption")) or max(map(len, texts)) > 80:
         return False
     if pair.is_marked("calendar"):
@@ -24,7 +29,7 @@ def is_calendar_part(pair: Pair) -> bool:
 
 
 def _is_week(text: str) -> bool:
-    if not _WEEK.fullmatch(text):
+    if len(text) > 300 or not _WEEK.fullmatch(text):
         return False
     days = [int(number) for number in re.findall(r"\d+", text)]
     steps = pairwise(days)

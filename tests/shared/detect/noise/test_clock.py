@@ -205,3 +205,15 @@ def test_a_link_whose_parameter_follows_the_clock_is_the_same_link():
     link = "<a href='/log?from={}'>Earlier</a>"
     assert alerts(diff(page(link.format("2027-02-01")), page(link.format("2027-02-02")), DAY)) == []
     assert len(alerts(diff(page(link.format("2027-02-01")), page(link.format("2027-02-20")), DAY))) == 1
+
+
+def test_entries_are_followed_by_their_links_when_one_takes_the_others_age():
+    def log(*ages):
+        return page("".join(f"<li><a href=/{n}>Add part {n}</a> Ana {age} ago" for n, age in enumerate(ages)))
+
+    assert alerts(diff(log("10 days", "a month"), log("a month", "2 months"), 30 * DAY)) == []
+
+
+def test_a_month_in_one_row_may_start_on_another_weekday():
+    days = "<td>".join(map(str, range(1, 32)))
+    assert alerts(diff(*(page(f"<table><tr>{'<td>' * empty}{days}</table>") for empty in (2, 5)), 31 * DAY)) == []
