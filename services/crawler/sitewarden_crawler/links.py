@@ -45,7 +45,7 @@ def seed(run: RunRecord) -> Entry:
 
 def leads(visit: Visit, job: Job, site: str) -> Iterator[Lead]:
     if visit.follow and job.watch_scripts and visit.entry.kind is Kind.PAGE:
-        yield from (Lead(url, _OUTSIDE, Kind.SCRIPT) for url in visit.page.scripts)
+        yield from (Lead(url, _OUTSIDE, Kind.SCRIPT, url in visit.page.renamed_scripts) for url in visit.page.scripts)
     yield from (lead for lead in _onward(visit, job) if site_of(lead.url) == site)
 
 

@@ -12,7 +12,7 @@ def note_answer(visit: Visit) -> None:
     before, url = visit.before, visit.entry.url
     if before.removed:
         visit.findings.append(Finding("page_added", Severity.LOW, REGION, None, url, "The page is there again."))
-    elif is_added(visit):
+    elif is_added(visit) and visit.entry.kind is Kind.PAGE:
         visit.findings.append(Finding("page_added", Severity.LOW, REGION, None, url, "The site has a new page."))
     elif before.unreachable:
         visit.findings.append(
@@ -21,6 +21,11 @@ def note_answer(visit: Visit) -> None:
     # A probed page with an edit that is still pending gets another probe.
     unlinked = visit.entry.kind is Kind.PROBE and visit.page.circumstances is not None
     visit.change_page(added=False, removed=False, unreachable=False, failing_since_run=None, unlinked=unlinked)
+
+
+def note_new_code(visit: Visit) -> None:
+    reason = "A script took the place of another, under a new name and with other code."
+    visit.findings.append(Finding("script_changed", Severity.HIGH, "script", None, visit.entry.url, reason))
 
 
 def is_added(visit: Visit) -> bool:

@@ -21,7 +21,7 @@ from sitewarden_crawler import presence
 from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden
 from sitewarden_crawler.fetch import FetchError
-from sitewarden_crawler.link_changes import note_link_changes
+from sitewarden_crawler.link_changes import note_link_changes, note_renamed_scripts
 from sitewarden_crawler.links import is_expanded
 from sitewarden_crawler.metrics import RETRIES
 from sitewarden_crawler.pace import LONGEST_WAIT
@@ -100,6 +100,13 @@ class Visitor:
             presence.note_failure(visit, trouble, confirmed=True)
         else:
             presence.note_answer(visit)
+        if visit.entry.kind is Kind.SCRIPT:
+            # Snapshots are named by their content, so one with this name means that the website has seen this body.
+            if added and visit.snapshot and not await self._db.snapshots.bodies([visit.snapshot.reply.body_id]):
+                presence.note_new_code(visit)
+            return
+        if job.watch_scripts:
+            note_renamed_scripts(visit)
         visit.follow = True
         page = visit.page
         if is_expanded(visit, job):

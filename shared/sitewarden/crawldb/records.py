@@ -180,6 +180,8 @@ class Page(Model):
     lost: tuple[str, ...] = ()
     """The links that the site took away. A watched page behind one is owed a probe."""
     scripts: tuple[str, ...] = ()
+    renamed_scripts: tuple[str, ...] = ()
+    """Watched scripts that took the place of others without an alert, so that only their bodies can tell."""
     sitemaps: tuple[str, ...] = ()
     """Those that an index lists, or for a start page those of its site."""
     canonical: str | None = None

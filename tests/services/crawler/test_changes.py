@@ -117,6 +117,22 @@ async def test_a_watched_script_is_checked_although_its_page_has_not_changed(cra
     assert (change.type, change.severity, change.urls) == ("script_changed", "high", (cdn.url("/pay.js"),))
 
 
+async def test_a_watched_bundle_with_a_new_name_alerts_only_if_its_code_is_new(crawling, site):
+    found = []
+    for name, code in (
+        ("3f9a1c7e", "pay();"),
+        ("b27d04e1", "pay();"),
+        ("9c41e8a0", "skim();"),
+        ("9c41e8a0", "skim();"),
+    ):
+        site.pages = {
+            "/": html(NOTICE, head=f'<script src="/app.{name}.js"></script>'),
+            f"/app.{name}.js": reply(body=code, content_type="text/javascript"),
+        }
+        found.append((await crawling.check(site.url(), watch_scripts=True)).types)
+    assert found == [[], [], ["script_changed"], []]
+
+
 async def test_a_maintenance_page_is_trouble_once_and_never_the_baseline(crawling, site):
     site.pages["/"] = html(NOTICE)
     await crawling.check(site.url())
