@@ -38,6 +38,11 @@ def test_a_word_diff_marks_just_the_words_that_differ(old, new, removed, added):
         (A + C, A + B + C, ("text_added", None, "Paint can be mixed while you wait.")),
         (A + B + C, A + C, ("text_removed", "Paint can be mixed while you wait.", None)),
         ("", "<h2>News</h2><p>We moved.</p>", ("text_added", None, "News\nWe moved.")),
+        (
+            "<p>Raised <progress value=1 max=9></progress>",
+            "<p>Raised <progress value=8 max=9></progress>",
+            ("text_changed", "Raised [bar: 1 of 9]", "Raised [bar: 8 of 9]"),
+        ),
         ("<button disabled>Buy</button>", "<button>Buy</button>", ("control_changed", "Buy [disabled]", "Buy")),
         ("<p hidden>Sold out</p>", "<p>Sold out</p>", ("text_changed", "[hidden] Sold out", "Sold out")),
         (

@@ -35,6 +35,10 @@ def describe_input(attributes: Attributes) -> str:
     return f" {text}{describe_state(attributes)} "
 
 
+def describe_gauge(attributes: Attributes) -> str:
+    return f" [bar: {attributes.get('value') or 'busy'} of {attributes.get('max') or 1}] "
+
+
 def describe_state(attributes: Attributes) -> str:
     disabled = "disabled" in attributes or attributes.get("aria-disabled") == "true"
     return " [disabled]" if disabled or "disabled" in (attributes.get("class") or "").split() else ""

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from sitewarden.detect.document import Block, Element, Fact, tidy
 from sitewarden.detect.markup.facts import FACTS_OF_TAG
 from sitewarden.detect.markup.hiding import has_hiding_class
-from sitewarden.detect.markup.labels import describe_input, describe_media, describe_state
+from sitewarden.detect.markup.labels import describe_gauge, describe_input, describe_media, describe_state
 from sitewarden.detect.markup.marks import hints_of
 from sitewarden.detect.markup.nesting import MAX_DEPTH, too_deep
 from sitewarden.detect.markup.scope import (
@@ -197,6 +197,9 @@ class Walk:
         self._parts.append("[struck out: ")
         return lambda: self._parts.append("]")
 
+    def _gauge(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
+        self._parts.append(describe_gauge(attributes))
+
     def _break(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         self._end_block()
 
@@ -276,6 +279,7 @@ _ENTER: dict[str, Callable[[Walk, LexborNode, str, Attributes], Leave | None]] =
     **dict.fromkeys(("img", "video", "audio", "source"), Walk._media),
     **dict.fromkeys(("td", "th"), Walk._cell),
     **dict.fromkeys(("del", "s", "strike"), Walk._struck),
+    **dict.fromkeys(("progress", "meter"), Walk._gauge),
     "option": Walk._control,
     "br": Walk._break,
     "tr": Walk._row,
