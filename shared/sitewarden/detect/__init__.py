@@ -3,7 +3,7 @@
 `examination` tells the whole story of a check, and `docs/detection.md` says what is ignored and why.
 """
 
-from sitewarden.detect.examination import SecondLook, examine, rules_key
+from sitewarden.detect.examination import SecondLook, examine, examine_error, rules_key
 from sitewarden.detect.memory import forget, learned_rules
 from sitewarden.detect.model import (
     MAX_FINDING_TEXT,
@@ -37,6 +37,7 @@ __all__ = [
     "check_rules",
     "compare",
     "examine",
+    "examine_error",
     "forget",
     "learned_rules",
     "rules_key",

@@ -8,6 +8,7 @@ from sitewarden.detect import security
 from sitewarden.detect.comparison import compare_content
 from sitewarden.detect.conditions import apply_conditions
 from sitewarden.detect.document import Document
+from sitewarden.detect.error_reply import error_alarms
 from sitewarden.detect.findings import finding, fingerprint
 from sitewarden.detect.history import History
 from sitewarden.detect.memory import Memory, load
@@ -46,6 +47,18 @@ def examine(evidence: Evidence) -> Verdict | SecondLook:
     if trouble := check.trouble_in(check.fresh):
         return SecondLook(lambda second: check.after_suspect(trouble, second))
     return check.judge()
+
+
+def examine_error(evidence: Evidence) -> tuple[tuple[Finding, ...], str]:
+    """Search a reply with status 4xx or 5xx for tampering. Gives findings and the new memory; the baseline stays."""
+    try:
+        alarms = error_alarms(evidence)
+    except Unreadable:
+        alarms = []
+    if not alarms:
+        return (), evidence.memory
+    check = _Check(evidence, Reading(evidence.fresh, evidence.rules))
+    return tuple(check._untold(alarms, is_ahead=True)), check.memory.dump()
 
 
 def _examine_script(evidence: Evidence) -> Verdict | SecondLook:

@@ -182,6 +182,27 @@ def _keeps_its_subject(before: list[Block], after: list[Block], trouble: Trouble
     return bool(headings[0] & headings[1]) and 2 * len(after) > len(before)
 
 
+def error_kind(document: Document) -> Trouble:
+    """For a reply whose status already says that it is trouble."""
+    return _signs(document) or Trouble("an error page", "")
+
+
+def claim_in(document: Document, baseline: Document) -> Block | None:
+    """The block of an error reply in which an intruder claims the site. A template may also list headlines."""
+    known = {block.text for block in baseline.blocks}
+    is_short = sum(len(block.text) for block in _main(document)) <= MAX_TROUBLE_TEXT
+    is_bare = is_short and set(document.links).isdisjoint(baseline.links)
+    for block in document.blocks:
+        if block.text in known or block.hidden or (block.links and block.tag != "h1" and not is_bare):
+            continue
+        # Error pages repeat the address that was asked for.
+        text = fold(re.sub(r"\S*/\S*", "", block.text[:400]))
+        boast = BOAST.pattern.search(text)
+        if (is_bare and (boast or _THREAT(text))) or (boast and boast.start() <= 10 and len(text) <= 60):
+            return block
+    return None
+
+
 def alarms_behind(trouble: Trouble, sides: Sides) -> list[Alarm]:
     """What an intruder could do from a page that calls itself an error: load, ask for or send to something foreign."""
 
