@@ -11,7 +11,6 @@ import structlog
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import COUNTED, Entry, Kind, Page, RunRecord, Standing, State
-from sitewarden.urls import site_of
 from sitewarden_crawler import duplicates, links, tally, traps
 from sitewarden_crawler.metrics import PAGES
 from sitewarden_crawler.replies import disposable
@@ -30,17 +29,18 @@ class Batches:
         self._db = db
         self._domain = domain
         # Most links and scripts are on every page, and need to reach the database once.
-        self._depths: dict[tuple[str, Kind], int] = {}
+        self._depths: dict[tuple[str, Kind, bool], int] = {}
         self._inventory: set[str] = set()
 
-    async def take(self, run: RunRecord, limit: int) -> list[tuple[Entry, Page]] | None:
+    async def take(self, run: RunRecord, limit: int, under_way: Sequence[Entry]) -> list[tuple[Entry, Page]] | None:
         """Of one depth, so that each page is found by its shortest way. None if nothing is due."""
-        due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit)
+        due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit + len(under_way))
         if not due:
             return None
-        level = list(takewhile(lambda entry: entry.priority == due[0].priority, due))
+        begun = {entry.key for entry in under_way}
+        level = [e for e in takewhile(lambda entry: entry.priority == due[0].priority, due) if e.key not in begun]
         pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in level])
-        taken, budget = [], run.job.max_pages - run.budget_spent
+        taken, budget = [], run.job.max_pages - run.budget_spent - sum(entry.costs for entry in under_way)
         for entry in await self._outside_traps(run, level, pages):
             budget -= entry.costs
             if not entry.costs or budget >= 0:
@@ -72,17 +72,16 @@ class Batches:
         before the page moves on, and its entry is done only after that.
         """
         db = self._db
-        if twins := {key for visit in visits for key in duplicates.twins(visit)}:
-            duplicates.merge(visits, await db.pages.get_many(run.website_id, twins))
-        site = run.site or next((site_of(v.page.last_seen.url) for v in visits if v.follow and v.page.last_seen), None)
-        if site != run.site:
-            run = await db.runs.update(run, lambda run: run.model_copy(update={"site": site})) or run
+        if twins := {key for visit in visits for key in duplicates.twins(visit, run)}:
+            duplicates.merge(visits, await db.pages.get_many(run.website_id, twins), run)
+        if start := next((visit.page.last_seen for visit in visits if visit.is_start and visit.follow), None):
+            run = await db.runs.update(run, lambda run: run.model_copy(update={"landing": start.url})) or run
 
         await db.snapshots.add_bodies([body for visit in visits for body in visit.bodies])
         await db.snapshots.add([visit.snapshot for visit in visits if visit.snapshot])
         await record_changes(db.changes, run, visits)
         await self._write_inventory(run, visits)
-        found = await self._entries(run, visits, site) if site else []
+        found = await self._entries(run, visits, run.site) if run.site else []
         await db.frontier.add([entry for entry in found if entry.kind not in COUNTED])
         discovered = await db.frontier.add([entry for entry in found if entry.kind in COUNTED])
         await self._write_pages(visits)
@@ -97,15 +96,15 @@ class Batches:
     async def _entries(self, run: RunRecord, visits: Sequence[Visit], site: str) -> list[Entry]:
         if len(self._depths) > MAX_REMEMBERED_LINKS:
             self._depths.clear()
-        found: dict[tuple[str, Kind], links.Lead] = {}
+        found: dict[tuple[str, Kind, bool], links.Lead] = {}
         for visit in visits:
             for lead in links.leads(visit, run.job, site):
-                if lead.depth < self._depths.get((lead.url, lead.kind), lead.depth + 1):
-                    self._depths[lead.url, lead.kind] = lead.depth
-                    if lead.depth < found.setdefault(slot := (lead.key, lead.kind), lead).depth:
+                if lead.depth < self._depths.get(link := (lead.url, lead.kind, lead.if_watched), lead.depth + 1):
+                    self._depths[link] = lead.depth
+                    if lead.depth < found.setdefault(slot := (lead.key, lead.kind, lead.if_watched), lead).depth:
                         found[slot] = lead
-        standings = await self._db.pages.standings(run.website_id, {key for key, _ in found}) if found else {}
-        return list(links.entries(run.crawl_run_id, found, standings))
+        standings = await self._db.pages.standings(run.website_id, {key for key, *_ in found}) if found else {}
+        return list(links.entries(run.crawl_run_id, found.values(), standings))
 
     async def _write_pages(self, visits: Sequence[Visit]) -> None:
         changed = [visit for visit in visits if visit.page.version > visit.before.version]

@@ -125,7 +125,7 @@ class Courier:
             wait = retry_after(reply.header("retry-after"), reply.date or utc_now())
             if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
                 self._lease.bucket.pause(wait or backoff(errand.failures + 1, random.random()), time.time())
-            raise FetchError(_status(reply), transient=True, status=reply.status, wait=wait)
+            raise FetchError(_status(reply), transient=True, reply=reply, wait=wait)
         return reply
 
     async def _send(self, url: str, headers: dict[str, str], limits: Limits) -> Capture:
@@ -169,7 +169,7 @@ class Courier:
             try:
                 url = _target(reply)
             except FetchError:
-                return reply.body
+                return reply.body if reply.status < HTTPStatus.MULTIPLE_CHOICES else b""
         return b""
 
 
@@ -180,7 +180,7 @@ def _status(reply: Capture) -> str:
 def _target(reply: Capture) -> str:
     location = reply.header("location")
     if reply.status not in _REDIRECTS or location is None:
-        raise FetchError(_status(reply), status=reply.status)
+        raise FetchError(_status(reply), reply=reply)
     if not (target := resolve(reply.url, location)):
         raise FetchError(f"it redirects to {location[:200]!r}, which is not an http or https URL")
     return target

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sitewarden.crawldb.records import Kind, Page, Standing, State
+from sitewarden.crawldb.records import Kind, Page, RunRecord, Standing, State
+from sitewarden.severity import Severity
 from sitewarden.urls import slash_twin
 from sitewarden_crawler.links import page_key
 from sitewarden_crawler.visit import Visit
@@ -14,12 +15,14 @@ def _named_twins(page: Page) -> list[str]:
     return [key for url in urls if url and (key := page_key(url)) != page.key]
 
 
-def twins(visit: Visit) -> list[str]:
+def twins(visit: Visit, run: RunRecord) -> list[str]:
     """The keys of the pages that this one may be a duplicate of, if that needs looking into."""
     page = visit.page
     if visit.entry.kind is not Kind.PAGE or visit.entry.state is not State.DONE or visit.is_start:
         return []
     named = _named_twins(page)
+    if run.landing and page.key == page_key(run.landing):
+        named.append(page_key(run.job.url))
     if page is visit.before and not named and not page.duplicate_of:
         return []
     slashed = slash_twin(page.url)
@@ -32,11 +35,11 @@ def _agree(page: Page, twin: Page) -> bool:
     return page.last_seen.body_digest == twin.last_seen.body_digest or page.document_digest == twin.document_digest
 
 
-def merge(visits: Sequence[Visit], stored: Mapping[str, Page]) -> None:
+def merge(visits: Sequence[Visit], stored: Mapping[str, Page], run: RunRecord) -> None:
     pages = {**stored, **{visit.page.key: visit.page for visit in visits}}
     # A page that names another gives way to it. Otherwise the later URL gives way to the earlier.
     for visit in sorted(visits, key=lambda visit: (not _named_twins(visit.page), -visit.entry.sequence)):
-        if not (candidates := twins(visit)):
+        if not (candidates := twins(visit, run)):
             continue
         original = next((key for key in candidates if key in pages and _agree(visit.page, pages[key])), None)
         visit.change_page(duplicate_of=original)
@@ -44,7 +47,8 @@ def merge(visits: Sequence[Visit], stored: Mapping[str, Page]) -> None:
         if original:
             visit.entry = replace(visit.entry, state=State.DUPLICATE)
             if _says_nothing_new(visit, original):
-                visit.findings.clear()
+                # Agreement leaves out inline scripts and headers, and the original may not have been tampered with.
+                visit.findings = [finding for finding in visit.findings if finding.severity.at_least(Severity.MEDIUM)]
 
 
 def _says_nothing_new(visit: Visit, original: str) -> bool:

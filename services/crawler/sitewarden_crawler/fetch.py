@@ -20,22 +20,24 @@ if TYPE_CHECKING:
     from aiohttp.connector import Connection
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-# The body of a redirect or an error is not used, but reading a short one keeps the connection alive.
-UNUSED_BODY_BYTES = 65_536
+# Enough of an error page to see whether it is a defacement. Reading a redirect's keeps the connection alive.
+ERROR_BODY_BYTES = 65_536
 
 
 class FetchError(Exception):
     """A page could not be had. The text is the reason that the run records."""
 
-    def __init__(self, reason: str, *, transient: bool = False, status: int = 0, wait: float | None = None) -> None:
+    def __init__(
+        self, reason: str, *, transient: bool = False, reply: Capture | None = None, wait: float | None = None
+    ) -> None:
         super().__init__(reason)
         self.transient = transient
-        self.status = status
+        self.reply = reply
         self.wait = wait
 
     @property
     def gone(self) -> bool:
-        return self.status in (404, 410)
+        return self.reply is not None and self.reply.status in (404, 410)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ async def fetch(session: aiohttp.ClientSession, url: str, headers: dict[str, str
         ):
             status = response.status
             wanted = 200 <= status < 300
-            body = await _read(response, limits if wanted else Limits(limits.seconds, UNUSED_BODY_BYTES, True))
+            body = await _read(response, limits if wanted else Limits(limits.seconds, ERROR_BODY_BYTES, True))
     except TimeoutError:
         what = "the body was still arriving" if status else "no reply"
         raise FetchError(f"timed out: {what} after {limits.seconds:g} s", transient=not status) from None
@@ -92,7 +94,7 @@ async def fetch(session: aiohttp.ClientSession, url: str, headers: dict[str, str
         REQUESTS.labels(f"{status // 100}xx" if status else "error").inc()
     return Capture(
         url=url,
-        body=body if wanted else b"",
+        body=b"" if 300 <= status < 400 else body,
         headers=tuple((name.decode("latin-1").lower(), _text(value)) for name, value in response.raw_headers),
         date=http_date(response.headers.get("Date")) or utc_now(),
         status=status,

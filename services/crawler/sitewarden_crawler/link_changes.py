@@ -3,6 +3,7 @@
 The page remembers them, and not only the frontier, because the run may end before it has looked behind them.
 """
 
+from sitewarden.crawldb.records import Kind
 from sitewarden.severity import Severity
 from sitewarden.urls import normalise
 from sitewarden_crawler.visit import Visit
@@ -10,22 +11,33 @@ from sitewarden_crawler.visit import Visit
 MAX_LOST = 1000
 
 
-def note_link_changes(visit: Visit, *, known: bool, added: bool, is_noise: bool = False) -> None:
+def note_link_changes(visit: Visit, *, known: bool, added: bool) -> None:
     """All links of an added page are new to the site. None is on a page that we merely had not seen."""
     before, page = visit.before, visit.page
     old, new = (*before.links, *before.sitemaps), (*page.links, *page.sitemaps)
     if not known:
         visit.change_page(gained=new if added else ())
-    elif old != new:
-        were, are = set(map(normalise, old)), set(map(normalise, new))
+    elif old != new or (before.doubtful and not visit.failure):
+        are, were = set(map(normalise, new)), set(map(normalise, (*old, *before.lost)))
         lost = [url for url in old if normalise(url) not in are]
-        # Links that replace others while the detector sees no change are a rotating widget, or carry a token.
-        rotating = lost and is_noise
-        owed = set(map(normalise, before.gained))
+        arrived = [url for url in new if normalise(url) not in were]
+        doubtful = _doubtful(visit, arrived, lost)
+        owed = set(map(normalise, (*before.gained, *before.doubtful, *(set(arrived) - set(doubtful)))))
+        passing = set(before.doubtful)
+        still_lost = [url for url in (*lost, *before.lost) if normalise(url) not in are and url not in passing]
         visit.change_page(
-            gained=tuple(u for u in new if normalise(u) in owed or not (rotating or normalise(u) in were)),
-            lost=(*lost, *(url for url in before.lost if normalise(url) not in are))[: max(MAX_LOST, len(lost))],
+            gained=tuple(url for url in new if normalise(url) in owed),
+            doubtful=doubtful,
+            lost=tuple(still_lost[: max(MAX_LOST, len(lost))]),
         )
+
+
+def _doubtful(visit: Visit, arrived: list[str], lost: list[str]) -> tuple[str, ...]:
+    """Links that replace others with no alert may be a rotating widget, and those with a new query a token."""
+    if not lost or visit.entry.kind is Kind.SITEMAP:
+        return ()
+    queried = {url.partition("?")[0] for url in lost if "?" in url}
+    return tuple(url for url in arrived if not visit.alerts or url.partition("?")[0] in queried)
 
 
 def note_renamed_scripts(visit: Visit) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from sitewarden.crawldb.records import Entry, Job, Kind, RunRecord, Standing, State
+from sitewarden.crawldb.records import Entry, Job, Kind, RunRecord, Standing
 from sitewarden.ids import derived_id
 from sitewarden.urls import domain_of, normalise, site_of
 from sitewarden.websites import MAX_DEPTH
@@ -24,7 +24,8 @@ class Lead:
     depth: int
     kind: Kind = Kind.PAGE
     added: bool = False
-    state: State = State.PENDING
+    if_watched: bool = False
+    """It is followed only to a page that is watched already."""
     source: Entry | None = None
     """The page that links to it."""
 
@@ -55,37 +56,34 @@ def is_expanded(visit: Visit, job: Job) -> bool:
 
 def _onward(visit: Visit, job: Job) -> Iterator[Lead]:
     page, entry, gained = visit.page, visit.entry, set(visit.page.gained)
-    goes_further = job.max_depth or job.sitemap
     if entry.kind is Kind.SITEMAP:
         # A listed page is a starting point. An index may not list another, which also bounds their number.
         children = page.sitemaps if entry.depth == _OUTSIDE else ()
         yield from (Lead(url, _OUTSIDE + 1, Kind.SITEMAP, url in gained) for url in children)
         yield from (Lead(url, 0, added=url in gained) for url in page.links)
         yield from _probes(page.lost)
-    elif page.removed and goes_further:
+    elif page.removed and (job.max_depth or job.sitemap):
         yield from _probes(page.links)
     elif visit.follow and entry.kind is Kind.PAGE:
         if job.sitemap and visit.is_start:
             yield from (Lead(url, _OUTSIDE, Kind.SITEMAP) for url in page.sitemaps)
-        if goes_further and page.last_seen and page.last_seen.redirects and entry.state is State.DONE:
-            # Its content has just been seen, so a link straight to it needs no request.
-            yield Lead(page.last_seen.url, entry.depth, Kind.PROBE, state=State.DONE)
         if is_expanded(visit, job):
-            yield from (Lead(url, entry.depth + 1, added=url in gained, source=entry) for url in page.links)
+            doubtful = set(page.doubtful)
+            for url in page.links:
+                yield Lead(url, entry.depth + 1, added=url in gained, if_watched=url in doubtful, source=entry)
             yield from _probes(page.lost)
 
 
 def _probes(urls: Iterable[str]) -> Iterator[Lead]:
-    return (Lead(url, _OUTSIDE, Kind.PROBE) for url in urls)
+    return (Lead(url, _OUTSIDE, Kind.PROBE, if_watched=True) for url in urls)
 
 
-def entries(run_id: str, found: Mapping[tuple[str, Kind], Lead], standings: Mapping[str, Standing]) -> Iterator[Entry]:
+def entries(run_id: str, found: Iterable[Lead], standings: Mapping[str, Standing]) -> Iterator[Entry]:
     """Breadth-first, with the pages already watched ahead of the rest, so that a budget keeps covering the same."""
     sequence = count(time.time_ns())
-    for (key, _), lead in found.items():
-        standing = standings.get(key, Standing.NEW)
-        # Only a watched page is worth a probe, and only one that is not watched may go unrequested.
-        if lead.kind is Kind.PROBE and (standing is Standing.NEW) == (lead.state is State.PENDING):
+    for lead in found:
+        standing = standings.get(key := lead.key, Standing.NEW)
+        if lead.if_watched and standing is Standing.NEW:
             continue
         tier = standing if lead.kind is Kind.PAGE else _FIRST if lead.kind is Kind.SITEMAP else Standing.NEW
         trap = suspicion(lead.url, lead.source.url, lead.source.trap) if lead.source else ""
@@ -101,5 +99,4 @@ def entries(run_id: str, found: Mapping[tuple[str, Kind], Lead], standings: Mapp
             kind=lead.kind,
             added=lead.added and standing is Standing.NEW,
             trap=trap,
-            state=lead.state,
         )

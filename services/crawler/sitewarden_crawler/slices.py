@@ -79,6 +79,7 @@ def _held_up(bucket: Bucket) -> float:
 @dataclass(frozen=True, slots=True)
 class _UnderWay:
     run: RunRecord
+    entry: Entry
     task: asyncio.Task[Visit | None]
     since: float
 
@@ -133,12 +134,11 @@ class Slice:
     async def _take(self, runs: list[RunRecord]) -> Taken:
         bucket, taken = self._lease.bucket, Taken()
         size = min(BATCH_PAGES, bucket.burst + int(bucket.rate * BATCH_SECONDS) + 1)
+        share = max(1, size // max(1, min(len(runs), BATCH_RUNS)))
         for run in runs:
-            run_id, share = run.crawl_run_id, max(1, size // min(len(runs), BATCH_RUNS)) + len(self._under_way)
-            if (pages := await self._batches[run_id].take(run, share)) is not None:
-                taken.append(
-                    (run, [(entry, page) for entry, page in pages if (run_id, entry.key) not in self._under_way])
-                )
+            under_way = [visit.entry for visit in self._under_way.values() if visit.entry.run_id == run.crawl_run_id]
+            if (pages := await self._batches[run.crawl_run_id].take(run, share, under_way)) is not None:
+                taken.append((run, pages))
             if len(taken) >= min(size + len(self._under_way), BATCH_RUNS):
                 break
         return taken
@@ -153,7 +153,7 @@ class Slice:
             while waiting and len(busy) < (1 if bucket.gap else bucket.burst) and not self._shop.stop.is_set():
                 run, entry, page = waiting.popleft()
                 busy.add(task := self._tasks.create_task(self._visit_one(run, entry, page)))
-                self._under_way[run.crawl_run_id, entry.key] = _UnderWay(run, task, now)
+                self._under_way[run.crawl_run_id, entry.key] = _UnderWay(run, entry, task, now)
             if not busy:
                 return
             _, busy = await asyncio.wait(busy, timeout=deadline - now, return_when=asyncio.FIRST_COMPLETED)

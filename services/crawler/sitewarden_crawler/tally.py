@@ -43,7 +43,7 @@ def after_batch(run: RunRecord, visits: Sequence[Visit], discovered: int) -> dic
             trapped[family] = trapped.get(family, 0) + 1
         if visit.is_start and visit.entry.state is not State.PENDING:
             changes["first_check"] = run.first_check or visit.before.baseline is None
-            if not (visit.follow and visit.page.last_seen):
+            if visit.entry.state is not State.DONE:
                 changes["error"] = f"{visit.entry.url} could not be read: {visit.failure or visit.note}"
     return changes
 

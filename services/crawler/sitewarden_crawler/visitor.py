@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from typing import TypeVar
@@ -13,13 +14,13 @@ import structlog
 from sitewarden.backoff import backoff
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
-from sitewarden.detect import Capture, Evidence, SecondLook, Unreadable, examine, rules_key
+from sitewarden.detect import Capture, Evidence, SecondLook, Unreadable, examine, examine_error, rules_key
 from sitewarden.runtime.logs import describe
 from sitewarden.urls import domain_of
 from sitewarden.vault import Vault, WrongKey
 from sitewarden_crawler import presence
 from sitewarden_crawler.conditional import conditions
-from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden
+from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden, Postponed
 from sitewarden_crawler.fetch import FetchError
 from sitewarden_crawler.link_changes import note_link_changes, note_renamed_scripts
 from sitewarden_crawler.links import is_expanded
@@ -65,11 +66,15 @@ class Visitor:
             visit.note = str(forbidden)
         except FetchError as error:
             self._fail(visit, error)
+            if error.reply and error.reply.body and visit.entry.state is State.FAILED:
+                await self._look_behind(visit, error.reply)
         except (Unreadable, WrongKey) as error:
             self._fail(visit, FetchError(str(error)))
         return visit
 
     def _fail(self, visit: Visit, error: FetchError) -> None:
+        # Pages behind one that is down keep their place in the budget, unless it is the whole site that is down.
+        visit.follow = not error.gone and not visit.page.removed and not visit.is_start
         failures, asked = visit.entry.failures + 1, error.wait or 0
         doubted = error.gone and failures == 1 and visit.before.baseline is not None and not visit.before.removed
         if doubted or (error.transient and failures <= self._run.job.retries and asked <= LONGEST_WAIT):
@@ -85,8 +90,15 @@ class Visitor:
             visit.note = f"this sitemap could not be read: {reason}"
         else:
             presence.note_failure(visit, reason, gone=error.gone)
-        # Pages behind one that is down are still watched, unless it is the whole site that is down.
-        visit.follow = not visit.page.removed and not visit.is_start
+
+    async def _look_behind(self, visit: Visit, error_page: Capture) -> None:
+        """Whoever can deface a page can also choose its status."""
+        if visit.entry.kind is Kind.PAGE and visit.before.baseline and not visit.before.removed:
+            evidence = await self._evidence(visit, error_page)
+            with suppress(Unreadable):
+                findings, memory = await _detect(lambda: examine_error(evidence))
+                visit.findings += findings
+                visit.change_page(memory=memory)
 
     async def _check(self, visit: Visit, errand: Errand) -> None:
         if visit.entry.kind is Kind.SITEMAP:
@@ -110,7 +122,7 @@ class Visitor:
         visit.follow = True
         page = visit.page
         if is_expanded(visit, job):
-            note_link_changes(visit, known=visit.before.baseline is not None, added=added, is_noise=not visit.alerts)
+            note_link_changes(visit, known=visit.before.baseline is not None, added=added)
         elif visit.entry.depth < job.max_depth:
             visit.note = "it asks robots not to follow its links"
         if job.sitemap and visit.is_start and page.last_seen:
@@ -160,7 +172,7 @@ class Visitor:
         if isinstance(look := verdict, SecondLook):
             try:
                 second = await self._courier.get(errand)
-            except (FetchError, Forbidden, Elsewhere):
+            except (FetchError, Forbidden, Elsewhere, Postponed):
                 second = None
             verdict = await _detect(lambda: look.conclude(second))
         assert not isinstance(verdict, SecondLook)

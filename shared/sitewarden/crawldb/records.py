@@ -9,6 +9,7 @@ import zstandard
 from pydantic import Field
 
 from sitewarden.messages import Change, Run
+from sitewarden.urls import site_of
 from sitewarden.websites import CrawlOptions
 from sitewarden.wire import Model
 
@@ -41,8 +42,8 @@ class RunRecord(Run):
     pool: str = SERVICES
     job: Job
     requesters: tuple[Requester, ...] = ()
-    site: str | None = None
-    """Known once the start URL has been followed to its end."""
+    landing: str | None = None
+    """Where the start URL led, once it has been followed."""
     first_check: bool = False
     budget_spent: int = 0
     trapped: dict[str, int] = Field(default_factory=dict)
@@ -55,6 +56,10 @@ class RunRecord(Run):
     closing_until: datetime | None = None
     closed: bool = False
     """It has ended, its changes are published and its requesters have their answers."""
+
+    @property
+    def site(self) -> str | None:
+        return self.landing and site_of(self.landing)
 
     def public(self) -> Run:
         return Run.model_validate(dict(self))
@@ -177,6 +182,8 @@ class Page(Model):
     links: tuple[str, ...] = ()
     gained: tuple[str, ...] = ()
     """The links that the site added. An unknown page behind one is an added page."""
+    doubtful: tuple[str, ...] = ()
+    """New links that may only be rotating. One that is still there at the next check is gained."""
     lost: tuple[str, ...] = ()
     """The links that the site took away. A watched page behind one is owed a probe."""
     scripts: tuple[str, ...] = ()

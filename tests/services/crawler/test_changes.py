@@ -139,8 +139,8 @@ async def test_a_maintenance_page_is_trouble_once_and_never_the_baseline(crawlin
     site.pages["/"] = MAINTENANCE
     results = [await crawling.check(site.url()) for _ in range(2)]
     assert [(result.run.status, result.types) for result in results] == [
-        ("partial", ["page_unreachable"]),
-        ("partial", []),
+        ("failed", ["page_unreachable"]),
+        ("failed", []),
     ]
     site.pages["/"] = html(EDITED)
     changes = (await crawling.check(site.url())).alerts
@@ -148,6 +148,17 @@ async def test_a_maintenance_page_is_trouble_once_and_never_the_baseline(crawlin
         ("page_recovered", "unreachable"),
         ("text_changed", NOTICE),
     }
+
+
+@pytest.mark.parametrize("status", [403, 404, 503])
+async def test_a_defacement_does_not_hide_behind_an_error_status(crawling, site, status):
+    site.pages["/"] = html(NOTICE)
+    await crawling.check(site.url())
+    site.pages["/"] = reply(status, "<title>Hacked</title><h1>Hacked by Team Zero</h1>")
+    results = [await crawling.check(site.url()) for _ in range(2)]
+    assert [sum(change.severity == "critical" for change in result.changes) for result in results] == [1, 0]
+    site.pages["/"] = html(NOTICE)
+    assert "text_changed" not in (await crawling.check(site.url())).types
 
 
 async def test_new_rules_raise_no_alert_and_swallow_no_edit(crawling, site):

@@ -126,6 +126,11 @@ async def test_a_start_url_that_robots_txt_keeps_us_from_is_an_error_unless_it_i
     assert (await crawling.check(site.url(), obey_robots=False)).run.status == "succeeded"
 
 
+async def test_the_body_of_a_missing_robots_txt_holds_no_rules(crawling, site):
+    site.pages = {"/robots.txt": reply(404, "User-agent: *\nDisallow: /"), "/": html("Home")}
+    assert (await crawling.check(site.url())).run.status == "succeeded"
+
+
 async def test_a_crawl_delay_spaces_every_request(crawling, site):
     many_pages(site, 4)
     site.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.4"
