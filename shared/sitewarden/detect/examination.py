@@ -4,26 +4,28 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sitewarden.detect import security
+from sitewarden.detect import repeats, script_check, security
 from sitewarden.detect.comparison import compare_content
-from sitewarden.detect.conditions import apply_conditions
+from sitewarden.detect.conditions import apply_conditions, condition_findings
 from sitewarden.detect.document import Document
 from sitewarden.detect.error_reply import error_alarms
 from sitewarden.detect.findings import finding, fingerprint
 from sitewarden.detect.history import History
-from sitewarden.detect.memory import Memory, load
+from sitewarden.detect.memory import MAX_TOLD, Memory, load
 from sitewarden.detect.model import Capture, Evidence, Finding, Outline, Rules, Unreadable, Verdict
 from sitewarden.detect.reading import Reading, is_redirect
 from sitewarden.detect.report import report
 from sitewarden.detect.second_look import Look
 from sitewarden.detect.security import transport
 from sitewarden.detect.security.alarm import Alarm, Sides
-from sitewarden.detect.security.watched import script_findings, why_no_script
 from sitewarden.detect.trouble import Trouble, alarms_behind, might_be_trouble, trouble_in
+from sitewarden.detect.truncation import cut_short
 from sitewarden.severity import Severity
 
 DETECTOR_VERSION = 1
 """Raise it whenever the same bytes would give another document."""
+CHECKS_TO_REARM = 2
+"""After fetches disagreed on a condition, its being false may only be a cache that is behind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,28 +60,13 @@ def examine_error(evidence: Evidence) -> tuple[tuple[Finding, ...], str]:
     if not alarms:
         return (), evidence.memory
     check = _Check(evidence, Reading(evidence.fresh, evidence.rules))
-    return tuple(check._untold(alarms, is_ahead=True)), check.memory.dump()
+    return tuple(check.untold(alarms, is_ahead=True)), check.memory.dump()
 
 
 def _examine_script(evidence: Evidence) -> Verdict | SecondLook:
-    baseline = evidence.baseline
-
-    def judge(fresh: Capture) -> Verdict:
-        if trouble := script_trouble(fresh):
-            kept = baseline, evidence.last_seen, evidence.pending
-            return Verdict((), *kept, evidence.memory, None, trouble=trouble, settled=False)
-        findings = [*transport.redirect_findings(evidence.last_seen or baseline, fresh)] if baseline else []
-        if is_redirect(fresh) and baseline:
-            return Verdict(tuple(findings), baseline, fresh, None, "", None)
-        findings += script_findings(baseline, fresh) if baseline and not is_redirect(baseline) else []
-        return Verdict(tuple(findings), fresh, fresh, None, "", Outline(fingerprint(fresh.body.decode("latin-1"))))
-
-    def script_trouble(fresh: Capture) -> str | None:
-        return why_no_script(fresh) if baseline and not is_redirect(fresh) and not why_no_script(baseline) else None
-
-    if script_trouble(evidence.fresh):
-        return SecondLook(lambda second: judge(second or evidence.fresh))
-    return judge(evidence.fresh)
+    if script_check.wants_look(evidence):
+        return SecondLook(lambda second: script_check.judge_script(evidence, second))
+    return script_check.judge_script(evidence, None)
 
 
 class _Check:
@@ -96,6 +83,8 @@ class _Check:
     def trouble_in(self, reading: Reading) -> Trouble | None:
         if reading is self.fresh and self.digest == self.memory.digest and reading.document.blocks:
             return None
+        if cut := cut_short(reading, self.baseline):
+            return cut
         if not might_be_trouble(reading.unfiltered):
             return None
         return trouble_in(reading.unfiltered, self.baseline.unfiltered if self.baseline else None)
@@ -104,15 +93,17 @@ class _Check:
         """The baseline stays, so that what was edited meanwhile is found when the page is back."""
         evidence, fresh = self.evidence, self.fresh.capture
         before = evidence.last_seen or evidence.baseline
-        findings = tuple(transport.redirect_findings(before, fresh)) if before else ()
+        findings = self.untold(map(Alarm, transport.redirect_findings(before, fresh))) if before else []
+        findings += repeats.end_check(self.memory)
         outline = Outline(fingerprint(transport.destination(fresh)))
-        return Verdict(findings, evidence.baseline or fresh, fresh, None, evidence.memory, outline)
+        kept = evidence.baseline or fresh, fresh, None, self.memory.dump()
+        return Verdict(tuple(findings), *kept, outline, settled=not self.memory.recent)
 
     def after_suspect(self, trouble: Trouble, second: Capture | None) -> Verdict:
         evidence = self.evidence
         old = self.baseline.document if self.baseline else None
         sides = old and Sides(old, self.fresh.document, self.fresh.capture.url, evidence.inventory)
-        findings = self._untold(alarms_behind(trouble, sides), is_ahead=True) if sides else []
+        findings = self.untold(alarms_behind(trouble, sides), is_ahead=True) if sides else []
         if second and (reading := self._read(second)) and not self.trouble_in(reading):
             check = _Check(replace(evidence, fresh=second, memory=self.memory.dump()), reading)
             outcome = check.redirected() if is_redirect(second) else check.judge()
@@ -133,7 +124,7 @@ class _Check:
         evidence, fresh, new = self.evidence, self.fresh.capture, self.fresh.document
         if self.baseline is None:
             sides = Sides(Document("html"), new, fresh.url, evidence.inventory)
-            findings = self._untold(security.arrivals(sides)) if evidence.added else []
+            findings = self.untold(security.arrivals(sides)) if evidence.added else []
             findings += transport.redirect_findings(evidence.baseline, fresh) if evidence.baseline else ()
             return self._verdict(findings, None)
         old = new if self.digest == self.memory.digest else self.baseline.document
@@ -141,29 +132,53 @@ class _Check:
         alarms = [*comparison.alarms, *security.alarms(Sides(old, new, fresh.url, evidence.inventory))]
         if new.selected:
             self.memory.slots.clear()
+        if any(notice.held for notice in self.memory.recent):
+            back = compare_content(new, old, fresh.url, (fresh.date, self.baseline.capture.date)).alarms
+            undone = [*back, *security.alarms(Sides(new, old, fresh.url))]
+            repeats.drop_held(self.memory, (alarm.finding for alarm in undone))
         history = History(self.memory, comparison, fresh.date)
 
         def conclude(capture: Capture | None) -> Verdict:
             second = self._read(capture) if capture and capture.body != fresh.body else None
             second = None if second is None or is_redirect(second.capture) or self.trouble_in(second) else second
             again = second and compare_content(new, second.document, fresh.url, (fresh.date, second.capture.date))
-            history.conclude(Look(again, comparison.old) if again and not new.selected else None)
+            has_looked = bool(second or (capture and capture.body == fresh.body))
+            history.conclude(Look(again, comparison.old) if again and not new.selected else None, has_looked=has_looked)
             findings = self._outside_the_body()
-            findings += self._with_second(alarms, old, second) if second else self._untold(alarms)
-            findings += self._untold(_only_ahead(again.alarms, alarms), is_ahead=True) if again else ()
+            findings += self._with_second(alarms, old, second) if second else self.untold(alarms)
+            findings += self.untold(_only_ahead(again.alarms, alarms), is_ahead=True) if again else ()
             findings += [*report(old, new, comparison, history.real), *history.notes, *comparison.noise.values()]
             if not findings and self.baseline and fresh.body != self.baseline.capture.body:
                 findings.append(markup_note())
-            return self._verdict(apply_conditions(old, new, evidence.rules, findings), second)
+            return self._verdict(self._with_conditions(old, second, findings), second)
 
-        is_doubtful = any(alarm.may_be_per_request for alarm in alarms)
+        is_doubtful = bool(self.memory.wavering) or any(alarm.may_be_per_request for alarm in alarms)
         return SecondLook(conclude) if history.wants_look or is_doubtful else conclude(None)
+
+    def _with_conditions(self, old: Document, second: Reading | None, findings: list[Finding]) -> list[Finding]:
+        """One edit that caches serve by turns meets a condition once."""
+        new, rules, wavering = self.fresh.document, self.evidence.rules, self.memory.wavering
+
+        def met(before: Document, after: Document) -> set[str]:
+            return {fingerprint(found.signature) for found in condition_findings(before, after, rules)}
+
+        findings = [
+            repeats.lowered(found) if wavering and fingerprint(found.signature) in wavering else found
+            for found in apply_conditions(old, new, rules, findings)
+        ]
+        self.memory.wavering = {name: left - 1 for name, left in wavering.items() if left > 1}
+        if second and rules.alert_when:
+            # What only the second fetch meets for the first time is still to be reported.
+            told = met(second.document, new) | (met(new, second.document) & (met(new, old) | set(wavering)))
+            self.memory.wavering |= dict.fromkeys(sorted(told)[:MAX_TOLD], CHECKS_TO_REARM)
+        return findings
 
     def _outside_the_body(self) -> list[Finding]:
         assert self.baseline is not None
         old, new = self.baseline.capture, self.fresh.capture
         findings = [*transport.header_findings(old, new), *transport.issuer_findings(old, new)]
         findings += transport.redirect_findings(self.evidence.last_seen or old, new)
+        findings = self.untold(map(Alarm, findings))
         findings += () if self.memory.expiry_told else transport.expiry_findings(new)
         self.memory.expiry_told = transport.expires_soon(new)
         return findings
@@ -187,28 +202,30 @@ class _Check:
             and alarm.finding.severity.at_least(Severity.HIGH)
             and not alarm.may_be_per_request
         ]
-        return [*self._untold(alarms), *self._untold(ahead, is_ahead=True)]
+        return [*self.untold(alarms), *self.untold(ahead, is_ahead=True)]
 
-    def _untold(self, alarms: Iterable[Alarm], *, is_ahead: bool = False) -> list[Finding]:
+    def untold(self, alarms: Iterable[Alarm], *, is_ahead: bool = False) -> list[Finding]:
         """Lower what was raised before. An alarm is ahead if its capture does not become the baseline."""
         findings, told = [], self.memory.told
         for found, once, _ in alarms:
-            name = fingerprint(once or found.signature)
-            if found.severity is not Severity.INFO and name in told:
-                found = replace(found, severity=Severity.INFO, reason=f"{found.reason} This was reported before.")
-                if not once and not is_ahead:
-                    told.remove(name)
-            elif found.severity is not Severity.INFO and (once or is_ahead):
-                told.append(name)
+            if not once:
+                found = repeats.unless_recent(self.memory, found, is_ahead=is_ahead)
+            elif found.severity is not Severity.INFO and fingerprint(once) in told:
+                found = repeats.lowered(found)
+            elif found.severity is not Severity.INFO:
+                told.append(fingerprint(once))
             findings.append(found)
         return findings
 
     def _verdict(self, findings: list[Finding], second: Reading | None) -> Verdict:
         fresh, document, memory = self.fresh.capture, self.fresh.document, self.memory
         memory.digest = self.digest
+        findings = [*findings, *repeats.end_check(memory)]
         inventory = security.inventory_of(document, fresh.url)
         inventory |= security.inventory_of(second.document, fresh.url) if second else frozenset()
         is_waiting = any(slot.state != "watched" or slot.is_owed for slot in memory.slots)
+        # Notices are aged by checks, so those must reach the detector.
+        is_waiting = is_waiting or bool(memory.recent or memory.wavering)
         # Inline scripts hold values of the request, which would make any two pages differ.
         outline = Outline(
             document.digest(without=("inline",)),

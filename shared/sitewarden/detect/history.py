@@ -21,6 +21,9 @@ from sitewarden.severity import Severity
 DISAGREEMENTS_TO_LEARN = 3
 RETURNS_TO_LEARN = 3
 STILL_TO_LAPSE = 3
+AGREEMENTS_TO_TRUST = 3
+NEW_VALUES_TO_RECHECK = 3
+"""A rule saves the second fetch, but not for ever: the slot may have become a figure that is edited daily."""
 MAX_SLOTS = 400
 """Past it, a difference that cannot be followed is reported at once."""
 MAX_WATCHED = 20
@@ -37,6 +40,7 @@ class History:
         self._memory, self._comparison, self._now = memory, comparison, now.isoformat() if now else None
         self._open: list[tuple[Difference, Slot | None]] = []
         self._resting: list[tuple[Slot, int | None]] = []
+        self._rechecked: list[tuple[Difference, Slot, int]] = []
         idle = list(memory.slots)
         for old, new in comparison.excused if idle else ():
             if slot := _take(idle, Change(old, new), keep=True):
@@ -46,7 +50,11 @@ class History:
             slot = _take(idle, difference.change) if not difference.edit.moved else None
             if slot and _covers(slot, difference.change):
                 self._move(slot, difference.change.new)
-                self._note(difference, f"The slot is volatile (learned rule {slot.id}).")
+                slot.unchecked += slot.is_novel
+                if slot.is_novel and slot.unchecked >= NEW_VALUES_TO_RECHECK and difference.edit.new is not None:
+                    self._rechecked.append((difference, slot, difference.edit.new))
+                else:
+                    self._note_rule(difference, slot)
             else:
                 self._open.append((difference, slot))
         places = {value_of(block): at for at, block in enumerate(comparison.new)} if idle else {}
@@ -58,13 +66,20 @@ class History:
 
     @property
     def wants_look(self) -> bool:
-        return bool(self._open) or any(slot.is_owed for slot, _ in self._resting)
+        return bool(self._open or self._rechecked) or any(slot.is_owed for slot, _ in self._resting)
 
-    def conclude(self, look: Look | None) -> None:
+    def conclude(self, look: Look | None, *, has_looked: bool) -> None:
+        """There is no `look` where the second fetch was the same as the first, or where there was none."""
         if look:
             look.recall({slot.value for slot in self._memory.slots if slot.disagreements} | self._unsteady_before())
         for difference, slot in self._open:
             self._decide(difference, slot, look)
+        for difference, slot, place in self._rechecked:
+            if has_looked and not (look and look.is_unsteady(place)):
+                self._report(slot, self._since_origin(slot, place, difference.edit.near), difference.change.new)
+            else:
+                self._note_rule(difference, slot)
+            slot.unchecked = 0 if has_looked else slot.unchecked
         for slot, at in self._resting:
             if look and (look.is_unsteady(at) if at is not None else not look.brought.isdisjoint(slot.seen)):
                 self._disagree(slot, at, look)
@@ -103,17 +118,23 @@ class History:
         slot.returns = slot.returns + 1 if is_return else 0
         was_told = slot.origin == slot.value
         self._move(slot, new)
+        slot.agreements += 1
+        if slot.agreements >= AGREEMENTS_TO_TRUST and not slot.is_learned:
+            slot.disagreements = 0
         if not is_refused and is_return and self._has_come_round(slot, new):
             self._note(difference, "The slot has had this value before, and keeps changing.")
-        elif not is_refused and slot.has_a_pool and not slot.is_learned and fits(slot.template, new):
+        elif not is_refused and is_return and slot.has_a_pool and not slot.is_learned and fits(slot.template, new):
             self._note(difference, "Fetches have often disagreed here. It is reported if it settles.")
         elif slot.value == slot.origin:
             slot.state = "watched"
             self._note(difference, "It is back to what it was before the fetches disagreed.")
         else:
-            self.real.append(difference if was_told else self._since_origin(slot, edit.new, edit.near))
-            slot.has_alerted = True
-            _tell(slot, new)
+            self._report(slot, difference if was_told else self._since_origin(slot, edit.new, edit.near), new)
+
+    def _report(self, slot: Slot, difference: Difference, block: Block | None) -> None:
+        self.real.append(difference)
+        slot.has_alerted = True
+        _tell(slot, block)
 
     def _has_come_round(self, slot: Slot, new: Block | None) -> bool:
         # A figure or a short status that comes back, such as a price or "In stock", is the point of its page.
@@ -130,9 +151,7 @@ class History:
                 self._memory.slots.remove(slot)
             return
         if slot.is_owed:
-            self.real.append(self._since_origin(slot, at, at or 0))
-            slot.has_alerted = True
-            _tell(slot, None if at is None else self._comparison.new[at])
+            self._report(slot, self._since_origin(slot, at, at or 0), None if at is None else self._comparison.new[at])
         if slot.still >= STILL_TO_LAPSE:
             slot.state, slot.learned_at = "watched", None
         # What is known of its values outlives the rule, in case the stillness was chance.
@@ -148,6 +167,7 @@ class History:
 
     def _disagree(self, slot: Slot, at: int | None, look: Look) -> None:
         slot.disagreements, slot.still = slot.disagreements + 1, 0
+        slot.agreements = slot.unchecked = 0
         if at is not None and at in look.instead:
             _see(slot, look.instead[at])
             slot.template = template_of(self._comparison.new[at], look.instead[at])
@@ -173,6 +193,9 @@ class History:
         slot.value, slot.still = value_of(block), 0
         slot.is_novel = slot.value not in slot.seen
         _see(slot, block)
+
+    def _note_rule(self, difference: Difference, slot: Slot) -> None:
+        self._note(difference, f"The slot is volatile (learned rule {slot.id}).")
 
     def _note(self, difference: Difference, reason: str) -> None:
         if len(self.notes) < MAX_WATCHED:

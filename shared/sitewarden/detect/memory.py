@@ -37,6 +37,10 @@ class Slot:
     """Checks in a row that brought back an earlier value."""
     still: int = 0
     """Checks in a row at which it did not move."""
+    agreements: int = 0
+    """Moves in a row that a second fetch did not contradict."""
+    unchecked: int = 0
+    """New values that its rule has covered since a second fetch last bore the rule out."""
     is_novel: bool = False
     has_alerted: bool = False
     learned_at: str | None = None
@@ -62,6 +66,21 @@ class Slot:
 
 
 @dataclass(slots=True)
+class Notice:
+    """A value of a security fact that was reported lately. `was` and `value` are fingerprints."""
+
+    subject: str
+    was: str
+    value: str
+    age: int = 0
+    """Checks since the value last came."""
+    is_outdated: bool = False
+    """The user has reason to think that the value is gone."""
+    held: list[str] = field(default_factory=list)
+    """The fields of the finding that is owed if the value stays."""
+
+
+@dataclass(slots=True)
 class Memory:
     digest: str = ""
     """Of the baseline's document, together with the rules under which it was read."""
@@ -71,9 +90,12 @@ class Memory:
     refused: list[str] = field(default_factory=list)
     """The ids of the slots whose rules the user removed."""
     expiry_told: bool = False
+    recent: list[Notice] = field(default_factory=list)
+    wavering: dict[str, int] = field(default_factory=dict)
+    """Conditions that were met and on which fetches then disagreed, with the checks left until they may alert again."""
 
     def dump(self) -> str:
-        self.told = self.told[-MAX_TOLD:]
+        self.told, self.recent = self.told[-MAX_TOLD:], self.recent[-MAX_TOLD:]
         return json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"))
 
 
@@ -82,7 +104,8 @@ def load(text: str) -> Memory:
     try:
         fields = json.loads(text)
         if fields.pop("version") == VERSION:
-            return Memory(**fields | {"slots": [Slot(**slot) for slot in fields["slots"]]})
+            recent = [Notice(**notice) for notice in fields.get("recent", ())]
+            return Memory(**fields | {"slots": [Slot(**slot) for slot in fields["slots"]], "recent": recent})
     except (ValueError, TypeError, KeyError, AttributeError):
         pass
     return Memory()

@@ -11,6 +11,7 @@ from sitewarden.detect.report import report, text_of
 from sitewarden.detect.security import transport
 from sitewarden.detect.security.alarm import Sides
 from sitewarden.detect.trouble import alarms_behind, might_be_trouble, trouble_in
+from sitewarden.detect.truncation import cut_short
 from sitewarden.severity import Severity
 
 
@@ -20,7 +21,10 @@ def compare(old: Capture, new: Capture, rules: Rules) -> list[Finding]:
         return findings
     before, after = Reading(old, rules), Reading(new, rules)
     sides = Sides(before.document, after.document, new.url)
-    if might_be_trouble(after.unfiltered) and (trouble := trouble_in(after.unfiltered, before.unfiltered)):
+    trouble = cut_short(after, before)
+    if not trouble and might_be_trouble(after.unfiltered):
+        trouble = trouble_in(after.unfiltered, before.unfiltered)
+    if trouble:
         texts = text_of(before.unfiltered.blocks), text_of(after.unfiltered.blocks)
         unreachable = finding("page_unreachable", Severity.MEDIUM, "main", *texts, f"Instead of the page, {trouble}.")
         return [unreachable, *(alarm.finding for alarm in alarms_behind(trouble, sides))]

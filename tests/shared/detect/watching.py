@@ -46,15 +46,15 @@ class Watcher:
     inventory: frozenset[str] = frozenset()
     now: datetime = NOON
     fetches: int = 0
+    script: bool = False
 
     def check(self, *replies: str | Capture | None) -> list[Finding]:
         """One check, whose fetches get these replies in turn. Returns its alerts."""
         self.now += timedelta(hours=1)
         first, second = (capture(r, self.now) if isinstance(r, str) else r for r in (replies[0], replies[-1]))
         last = self.verdict
-        outcome = examine(
-            Evidence(first, self.rules, last.baseline, last.last_seen, last.pending, last.memory, self.inventory)
-        )
+        kept = last.baseline, last.last_seen, last.pending, last.memory
+        outcome = examine(Evidence(first, self.rules, *kept, self.inventory, script=self.script))
         self.fetches = 2 if isinstance(outcome, SecondLook) else 1
         self.verdict = outcome.conclude(second and replace(second)) if isinstance(outcome, SecondLook) else outcome
         self.inventory |= self.verdict.inventory

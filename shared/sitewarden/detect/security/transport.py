@@ -48,6 +48,12 @@ def _normal(name: str, value: str) -> str:
     return "; ".join(sorted({" ".join([words[0], *sorted(set(words[1:]))]) for words in directives if words}))
 
 
+def header_value(line: str) -> str:
+    """The normal form of a header as a finding shows it."""
+    name, _, value = line.partition(": ")
+    return _normal(name, value)
+
+
 def _headers(capture: Capture) -> dict[str, str]:
     values: dict[str, str] = {}
     for name, value in capture.headers:

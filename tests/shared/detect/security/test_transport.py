@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from sitewarden.detect import Certificate, Evidence, Rules, compare, examine, transport_key
+from sitewarden.detect import Certificate, Evidence, Rules, SecondLook, compare, examine, transport_key
 from tests.shared.detect.watching import HTML, NOON, URL, Watcher, alerts, capture, page
 
 CSP, HSTS = "content-security-policy", "strict-transport-security"
@@ -77,6 +77,7 @@ def test_an_edit_made_while_the_page_redirected_away_is_found_on_its_return():
 )
 def test_a_watched_script_alerts_on_any_other_token(code, expected):
     verdict = examine(Evidence(capture(code), baseline=capture("pay(1)"), script=True))
+    verdict = verdict.conclude(None) if isinstance(verdict, SecondLook) else verdict
     assert [(finding.type, finding.severity) for finding in verdict.findings] == [("script_changed", expected)]
 
 
