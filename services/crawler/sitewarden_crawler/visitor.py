@@ -98,7 +98,9 @@ class Visitor:
             with suppress(Unreadable):
                 findings, memory = await _detect(lambda: examine_error(evidence))
                 visit.findings += findings
-                visit.change_page(memory=memory)
+                if findings:
+                    # What was told must age, which it cannot while the healthy page stops at its hash.
+                    visit.change_page(memory=memory, circumstances=None)
 
     async def _check(self, visit: Visit, errand: Errand) -> None:
         if visit.entry.kind is Kind.SITEMAP:

@@ -158,7 +158,10 @@ async def test_a_defacement_does_not_hide_behind_an_error_status(crawling, site,
     results = [await crawling.check(site.url()) for _ in range(2)]
     assert [sum(change.severity == "critical" for change in result.changes) for result in results] == [1, 0]
     site.pages["/"] = html(NOTICE)
-    assert "text_changed" not in (await crawling.check(site.url())).types
+    for _ in range(8):
+        assert "text_changed" not in (await crawling.check(site.url())).types
+    site.pages["/"] = reply(status, "<title>Hacked</title><h1>Hacked by Team Zero</h1>")
+    assert "page_defaced" in (await crawling.check(site.url())).types
 
 
 async def test_new_rules_raise_no_alert_and_swallow_no_edit(crawling, site):
