@@ -19,7 +19,7 @@ def note_answer(visit: Visit) -> None:
             Finding("page_recovered", Severity.LOW, REGION, "unreachable", "reachable", "The page can be read again.")
         )
     # A probed page with an edit that is still pending gets another probe.
-    unlinked = visit.entry.kind is Kind.PROBE and visit.page.circumstances is not None
+    unlinked = visit.entry.kind is Kind.PROBE and visit.page.pending is None
     visit.change_page(added=False, removed=False, unreachable=False, failing_since_run=None, unlinked=unlinked)
 
 
