@@ -53,10 +53,9 @@ class Batches:
         passed, stopped = [], []
         for entry in entries:
             if entry.trap and entry.costs:
-                family = traps.counted_as(entry.trap, counts)
-                counts[family] = counts.get(family, 0) + 1
+                count = traps.count_page(entry.trap, counts)
                 is_watched = entry.key in pages and pages[entry.key].standing is not Standing.NEW
-                if counts[family] > traps.allowance(family) and not is_watched:
+                if count > traps.allowance(entry.trap) and not is_watched:
                     stopped.append(replace(entry, state=State.SKIPPED))
                     continue
             passed.append(entry)

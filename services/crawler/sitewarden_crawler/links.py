@@ -78,6 +78,14 @@ def _probes(urls: Iterable[str]) -> Iterator[Lead]:
     return (Lead(url, _OUTSIDE, Kind.PROBE, if_watched=True) for url in urls)
 
 
+def _tier(kind: Kind, standing: Standing, trap: str) -> int:
+    if kind is Kind.SITEMAP:
+        return _FIRST
+    if kind is not Kind.PAGE:
+        return Standing.NEW
+    return _LAST if trap and standing is Standing.NEW else standing
+
+
 def entries(run_id: str, found: Iterable[Lead], standings: Mapping[str, Standing]) -> Iterator[Entry]:
     """Breadth-first, with the pages already watched ahead of the rest, so that a budget keeps covering the same."""
     sequence = count(time.time_ns())
@@ -85,16 +93,14 @@ def entries(run_id: str, found: Iterable[Lead], standings: Mapping[str, Standing
         standing = standings.get(key := lead.key, Standing.NEW)
         if lead.if_watched and standing is Standing.NEW:
             continue
-        tier = standing if lead.kind is Kind.PAGE else _FIRST if lead.kind is Kind.SITEMAP else Standing.NEW
         trap = suspicion(lead.url, lead.source.url, lead.source.trap) if lead.source else ""
-        tier = _LAST if trap and standing is Standing.NEW else tier
         yield Entry(
             run_id=run_id,
             key=key,
             url=lead.url,
             domain=domain_of(lead.url),
             depth=lead.depth,
-            priority=tier * _TIER + lead.depth,
+            priority=_tier(lead.kind, standing, trap) * _TIER + lead.depth,
             sequence=next(sequence),
             kind=lead.kind,
             added=lead.added and standing is Standing.NEW,

@@ -32,15 +32,14 @@ def after_batch(run: RunRecord, visits: Sequence[Visit], discovered: int) -> dic
     free = [State.SKIPPED, State.DUPLICATE] if run.pages_duplicate < run.job.max_pages else [State.SKIPPED]
     changes: dict[str, object] = {
         **{name: getattr(run, name) + count for name, count in more.items()},
-        "budget_spent": run.budget_spent + sum(not visit.paid and visit.entry.state not in free for visit in visits),
+        "budget_spent": run.budget_spent + sum(visit.costs and visit.entry.state not in free for visit in visits),
         "failures": _noted(run.failures, [(visit.entry.url, visit.failure) for visit in visits]),
         "notes": _noted(run.notes, notes),
     }
     changes["trapped"] = trapped = dict(run.trapped)
     for visit in visits:
-        if visit.entry.trap and not visit.paid:
-            family = traps.counted_as(visit.entry.trap, trapped)
-            trapped[family] = trapped.get(family, 0) + 1
+        if visit.entry.trap and visit.costs:
+            traps.count_page(visit.entry.trap, trapped)
         if visit.is_start and visit.entry.state is not State.PENDING:
             changes["first_check"] = run.first_check or visit.before.baseline is None
             if visit.entry.state is not State.DONE:

@@ -68,8 +68,11 @@ def suspicion(url: str, parent: str, parent_suspicion: str) -> str:
     return ""
 
 
-def counted_as(suspected: str, counts: dict[str, int]) -> str:
-    return suspected if suspected in counts or len(counts) < MAX_FAMILIES else suspected.partition(" at ")[0]
+def count_page(suspected: str, counts: dict[str, int]) -> int:
+    """Add a page to its family's count, and return that count."""
+    family = suspected if suspected in counts or len(counts) < MAX_FAMILIES else suspected.partition(" at ")[0]
+    counts[family] = counts.get(family, 0) + 1
+    return counts[family]
 
 
 def allowance(suspected: str) -> int:

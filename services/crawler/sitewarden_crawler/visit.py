@@ -16,8 +16,8 @@ class Visit:
     before: Page
     page: Page
     """The same object as `before` unless there is something to write."""
-    paid: bool
-    """It had been paid for, or was free, before this attempt."""
+    costs: bool
+    """The budget is charged for this attempt."""
     findings: list[Finding] = field(default_factory=list)
     bodies: list[Body] = field(default_factory=list)
     snapshot: Snapshot | None = None

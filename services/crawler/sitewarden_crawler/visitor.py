@@ -53,7 +53,7 @@ class Visitor:
 
     async def visit(self, entry: Entry, page: Page, site: str | None) -> Visit:
         """Raises Postponed."""
-        visit = Visit(replace(entry, state=State.DONE, paid=True), page, page, paid=not entry.costs)
+        visit = Visit(replace(entry, state=State.DONE, paid=True), page, page, costs=entry.costs)
         bound_to = None if visit.is_start or entry.kind is Kind.SCRIPT else site
         job = self._run.job
         try:
