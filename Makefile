@@ -25,7 +25,7 @@ lint: setup
 	$(BIN)/lint-imports --no-logo
 
 bench: setup $(DOCS_SITE)
-	$(BIN)/python -m bench.detection
+	$(BIN)/python -m bench $(ARGS)
 
 stack-up: setup
 	$(BIN)/python -m tools.stack up

@@ -1,7 +1,7 @@
 """What can be said about a website, and within which limits?"""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
@@ -9,7 +9,9 @@ from sitewarden.detect import Rules, check_rules
 from sitewarden.errors import InvalidInput
 from sitewarden.headers import check_headers
 from sitewarden.schedule import check_frequency, check_timezone
+from sitewarden.scope import MAX_SEEDS, Scope, check_patterns, check_seeds
 from sitewarden.severity import Severity
+from sitewarden.steps import Steps
 from sitewarden.urls import parse_url
 from sitewarden.wire import Input, Model
 
@@ -35,6 +37,12 @@ class CrawlOptions(Model):
     alert_when: tuple[str, ...] = ()
     watch_scripts: bool = False
     sitemap: bool = False
+    render: bool = False
+    seeds: tuple[str, ...] = ()
+    """Further start URLs."""
+    scope: Scope = "site"
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
     @property
     def rules(self) -> Rules:
@@ -52,8 +60,6 @@ class WebsiteSettings(CrawlOptions):
     name: str = ""
     frequency: str = "1h"
     timezone: str = "UTC"
-    render: bool = False
-    scope: str = "site"
     notify: tuple[Subscription, ...] = ()
     public_search: bool = False
     enabled: bool = True
@@ -67,7 +73,10 @@ class WebsiteInput(WebsiteSettings, Input):
     frequency: Annotated[str, Field(max_length=200), AfterValidator(check_frequency)] = "1h"
     timezone: Annotated[str, Field(max_length=100), AfterValidator(check_timezone)] = "UTC"
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default_factory=dict, repr=False)
-    scope: Literal["site"] = "site"
+    seeds: Annotated[tuple[Url, ...], Field(max_length=MAX_SEEDS), AfterValidator(check_seeds)] = ()
+    include: Annotated[tuple[str, ...], AfterValidator(check_patterns)] = ()
+    exclude: Annotated[tuple[str, ...], AfterValidator(check_patterns)] = ()
+    steps: Steps = Field((), repr=False)
     notify: tuple[Subscription, ...] = Field((), max_length=50)
 
     @field_validator("ignore", "only", "alert_when")

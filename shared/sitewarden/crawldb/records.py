@@ -22,7 +22,10 @@ MAX_CHANGE_URLS = 100
 class Job(CrawlOptions):
     customer_id: int
     sealed_headers: str = ""
+    sealed_access: str = ""
     obey_robots: bool = True
+    only_due: bool = False
+    """It visits the pages whose own time has come, and what is new behind them."""
 
 
 class Requester(Model):
