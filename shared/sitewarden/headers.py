@@ -1,15 +1,14 @@
-"""Which request headers may a website have, and which of their values may be shown?"""
+"""Which request headers may a website have, and which of their values are secret?"""
 
 import re
 
 from sitewarden.errors import InvalidInput
 
-MASK = "********"
 MAX_HEADERS = 50
 MAX_VALUE_LENGTH = 8192
 
-_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]{1,100}")
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]{1,100}")
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _OURS = {"connection", "content-length", "if-modified-since", "if-none-match", "range", "transfer-encoding", "upgrade"}
 # Any header can carry a credential, so the harmless ones are listed and not the secret ones.
 _HARMLESS = {"accept", "accept-language", "cache-control", "dnt", "from", "pragma", "user-agent"}
@@ -19,11 +18,11 @@ def check_headers(headers: dict[str, str]) -> dict[str, str]:
     if len(headers) > MAX_HEADERS:
         raise InvalidInput(f"there are {len(headers)} headers; the limit is {MAX_HEADERS}")
     for name, value in headers.items():
-        if not _NAME.fullmatch(name):
+        if not TOKEN.fullmatch(name):
             raise InvalidInput(f"{name[:100]!r} is not a header name")
         if name.lower() in _OURS:
             raise InvalidInput(f"{name} is set by the crawler and cannot be given")
-        if _CONTROL.search(value):
+        if CONTROL.search(value):
             raise InvalidInput(f"the value of {name} holds a line break or control character")
         if len(value) > MAX_VALUE_LENGTH:
             raise InvalidInput(f"the value of {name} is longer than {MAX_VALUE_LENGTH} characters")
@@ -33,7 +32,3 @@ def check_headers(headers: dict[str, str]) -> dict[str, str]:
 def harmless(headers: dict[str, str]) -> dict[str, str]:
     """Those that may go to another site."""
     return {name: value for name, value in headers.items() if name.lower() in _HARMLESS}
-
-
-def masked(headers: dict[str, str]) -> dict[str, str]:
-    return dict.fromkeys(headers, MASK) | harmless(headers)

@@ -2,8 +2,9 @@
 
 import json
 from base64 import urlsafe_b64encode
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sitewarden.errors import SitewardenError
 
@@ -28,16 +29,16 @@ class Vault:
         key = HKDF(SHA256(), length=32, salt=None, info=b"sitewarden vault 1").derive(self._secret_key.encode())
         return Fernet(urlsafe_b64encode(key))
 
-    def seal(self, values: dict[str, str]) -> str:
+    def seal(self, values: Mapping[str, object]) -> str:
         return self._fernet.encrypt(json.dumps(values).encode()).decode() if values else ""
 
-    def unseal(self, sealed: str) -> dict[str, str]:
+    def unseal(self, sealed: str) -> dict[str, Any]:
         if not sealed:
             return {}
         from cryptography.fernet import InvalidToken
 
         try:
-            values: dict[str, str] = json.loads(self._fernet.decrypt(sealed))
+            values: dict[str, Any] = json.loads(self._fernet.decrypt(sealed))
         except InvalidToken:
             raise WrongKey("stored credentials were encrypted with another SITEWARDEN_SECRET_KEY") from None
         return values

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
+from sitewarden.access import Access, BasicAuth, check_ca_bundle, check_cookies, check_proxy
 from sitewarden.detect import Rules, check_rules
 from sitewarden.errors import InvalidInput
 from sitewarden.headers import check_headers
@@ -73,11 +74,19 @@ class WebsiteInput(WebsiteSettings, Input):
     frequency: Annotated[str, Field(max_length=200), AfterValidator(check_frequency)] = "1h"
     timezone: Annotated[str, Field(max_length=100), AfterValidator(check_timezone)] = "UTC"
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default_factory=dict, repr=False)
+    cookies: Annotated[dict[str, str], AfterValidator(check_cookies)] = Field(default_factory=dict, repr=False)
+    basic_auth: BasicAuth | None = Field(None, repr=False)
+    proxy: Annotated[str, AfterValidator(check_proxy)] | None = Field(None, repr=False)
+    ca_bundle: Annotated[str, AfterValidator(check_ca_bundle)] | None = Field(None, repr=False)
     seeds: Annotated[tuple[Url, ...], Field(max_length=MAX_SEEDS), AfterValidator(check_seeds)] = ()
     include: Annotated[tuple[str, ...], AfterValidator(check_patterns)] = ()
     exclude: Annotated[tuple[str, ...], AfterValidator(check_patterns)] = ()
     steps: Steps = Field((), repr=False)
     notify: tuple[Subscription, ...] = Field((), max_length=50)
+
+    @property
+    def access(self) -> Access:
+        return Access(**{name: getattr(self, name) for name in Access.model_fields})
 
     @field_validator("ignore", "only", "alert_when")
     @classmethod
@@ -85,12 +94,19 @@ class WebsiteInput(WebsiteSettings, Input):
         check_rules(Rules(**{str(info.field_name): rules}))
         return rules
 
-    @field_validator("render")
+    @field_validator("steps")
     @classmethod
-    def _not_offered(cls, wanted: bool) -> bool:
-        if wanted:
-            raise InvalidInput("this release cannot do that; leave it false")
-        return wanted
+    def _in_a_browser(cls, steps: Steps, info: ValidationInfo) -> Steps:
+        if steps and info.data.get("render") is False:
+            raise InvalidInput("they are taken in a browser, so they need `render`")
+        return steps
+
+    @field_validator("basic_auth")
+    @classmethod
+    def _one_login(cls, login: BasicAuth | None, info: ValidationInfo) -> BasicAuth | None:
+        if login and "authorization" in map(str.lower, info.data.get("headers", ())):
+            raise InvalidInput("an Authorization header is given too; keep one of the two")
+        return login
 
     @field_validator("notify")
     @classmethod
@@ -105,4 +121,4 @@ class Website(WebsiteSettings):
     customer_id: int
     created_at: datetime
     next_run_at: datetime | None = None
-    sealed_headers: str = Field("", repr=False, exclude=True)
+    sealed_access: str = Field("", repr=False, exclude=True)

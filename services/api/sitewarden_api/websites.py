@@ -6,24 +6,25 @@ from typing import Any
 from pydantic import RootModel
 from pydantic.alias_generators import to_snake
 
+from sitewarden.access import Access, shares_credentials
 from sitewarden.errors import InvalidInput
-from sitewarden.headers import MASK, harmless, masked
 from sitewarden.learned import Learned, forget_learned, list_learned
 from sitewarden.messages import WebsiteDeleted
-from sitewarden.urls import server_of
+from sitewarden.urls import origin_of
 from sitewarden.vault import WrongKey
 from sitewarden.websites import Website, WebsiteInput
 from sitewarden.wire import Input
 from sitewarden_api.call import Call, Route
+from sitewarden_api.masking import masked, masks_in, unmasked
 from sitewarden_api.paging import Listing, Paging
-from sitewarden_api.problems import not_found
+from sitewarden_api.problems import Problem, not_found
 
 # Crawl data outlives its website this long, so that batches under way land first and requesters get their answers.
 PURGE_AFTER_SECONDS = 120
 
 
-class WebsiteView(Website):
-    headers: dict[str, str]
+class WebsiteView(Access, Website):
+    """With its secrets masked."""
 
 
 class WebsitePatch(RootModel[dict[str, Any]]):
@@ -34,13 +35,25 @@ class Stretch(Input):
     cursor: str = ""
 
 
-def _view(call: Call, website: Website) -> WebsiteView:
+def _stored_access(call: Call, website: Website, *, or_none: bool) -> Access:
     try:
-        headers = masked(call.backend.vault.unseal(website.sealed_headers))
+        return Access.unseal(call.backend.vault, website.sealed_access)
     except WrongKey:
-        # Its runs say why they fail, and it must stay readable for new headers to be given.
-        headers = {}
-    return WebsiteView.model_validate({**dict(website), "headers": headers})
+        if or_none:
+            return Access()
+        raise
+
+
+def _view(call: Call, website: Website) -> WebsiteView:
+    # After a lost key its runs say why they fail, and it must stay readable for its access to be given anew.
+    return WebsiteView.model_validate(dict(website) | dict(masked(_stored_access(call, website, or_none=True))))
+
+
+def _with_secrets(call: Call, settings: WebsiteInput, stored: Access) -> WebsiteInput:
+    access = unmasked(settings.access, stored)
+    if access.proxy != stored.proxy and not call.is_admin:
+        raise Problem(403, "proxy: only an administrator may set it")
+    return settings.model_copy(update=dict(access))
 
 
 def _check_rate(call: Call, settings: WebsiteInput) -> None:
@@ -53,6 +66,7 @@ async def create_website(call: Call) -> WebsiteView:
     settings = await call.body(WebsiteInput)
     if "rate" in settings.model_fields_set:
         _check_rate(call, settings)
+    settings = _with_secrets(call, settings, Access())
     return _view(call, await call.backend.catalog.websites.add(call.customer_id, settings))
 
 
@@ -64,12 +78,12 @@ async def list_websites(call: Call) -> Listing[WebsiteView]:
 
 
 async def get_website(call: Call) -> WebsiteView:
-    """Read a website. The values of headers that could be credentials are masked."""
+    """Read a website. Its secrets are masked."""
     return _view(call, await call.website())
 
 
 async def edit_website(call: Call) -> WebsiteView:
-    """Change some of a website's fields. A header that is sent back masked keeps its value."""
+    """Change some of a website's fields. A secret that is sent back masked keeps its value."""
     website = await call.website()
     patch = {to_snake(name): value for name, value in (await call.body(WebsitePatch)).root.items()}
     # What GET returned may be sent back whole.
@@ -77,17 +91,15 @@ async def edit_website(call: Call) -> WebsiteView:
         patch.pop(name, None)
 
     def patched(old: Website) -> WebsiteInput:
-        given = patch.get("headers")
-        replaced = isinstance(given, dict) and MASK not in given.values()
-        headers = {} if replaced else call.backend.vault.unseal(old.sealed_headers)
-        stored = old.model_dump(mode="json", include=set(WebsiteInput.model_fields)) | {"headers": headers}
-        new = WebsiteInput.model_validate_json(json.dumps(stored | patch), strict=True)
+        access = _stored_access(call, old, or_none=not patch.keys().isdisjoint(Access.model_fields))
+        shown = old.model_dump(mode="json", include=set(WebsiteInput.model_fields)) | masked(access).model_dump()
+        new = WebsiteInput.model_validate_json(json.dumps(shown | patch), strict=True)
         if new.rate != old.rate:
             _check_rate(call, new)
-        kept = {name: headers[name] for name, value in new.headers.items() if value == MASK and name in headers}
-        if server_of(new.url) != server_of(old.url) and harmless(headers) != headers:
-            raise InvalidInput("url: the stored credentials are for another site; send `headers` again in full")
-        return new.model_copy(update={"headers": new.headers | kept})
+        if not shares_credentials(old.url, new.url) and (kept := masks_in(new.access)):
+            fields = " and ".join(f"`{field}`" for field in kept)
+            raise InvalidInput(f"url: the stored credentials are for {origin_of(old.url)}; send {fields} again in full")
+        return _with_secrets(call, new, access)
 
     if not (edited := await call.backend.catalog.websites.edit(website.id, patched)):
         raise not_found("website")

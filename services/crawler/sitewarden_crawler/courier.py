@@ -3,19 +3,21 @@
 import asyncio
 import random
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 import aiohttp
 
+from sitewarden.access import Access, shares_credentials
 from sitewarden.backoff import backoff, retry_after
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.records import Job, Reply
 from sitewarden.detect import Capture
 from sitewarden.headers import harmless
 from sitewarden.runtime.http import ConnectionDropped, diagnose
-from sitewarden.urls import domain_of, origin_of, resolve, server_of, site_of
+from sitewarden.urls import domain_of, origin_of, resolve, site_of
 from sitewarden_crawler import robots
 from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.cookies import ChainCookies
@@ -43,21 +45,27 @@ class Elsewhere(Exception):
         self.via = via
 
 
+@dataclass(slots=True)
+class Extras:
+    """What a rendering courier brings back beside the page."""
+
+    screenshot: bytes | None = None
+    notes: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True, slots=True)
 class Errand:
     chain: tuple[str, ...]
     """The URL, and any redirects that were followed on other domains."""
     job: Job
-    headers: dict[str, str]
-    site: str | None
-    """A redirect that leaves it is not followed. None follows them anywhere."""
+    access: Access
+    stays: Callable[[str], bool] | None
+    """Whether a redirect's target is in scope. None follows them anywhere."""
     failures: int = 0
+    extras: Extras = field(default_factory=Extras)
 
     def headers_for(self, url: str) -> dict[str, str]:
-        """Credentials go to the server that they were given for, and not in the clear if that is https."""
-        start = self.job.url
-        trusted = server_of(url) == server_of(start) and (url.startswith("https:") or start.startswith("http:"))
-        given = self.headers if trusted else harmless(self.headers)
+        given = self.access.headers if shares_credentials(self.job.url, url) else harmless(self.access.headers)
         return {"Accept": ACCEPT, **{name.title(): value for name, value in given.items()}}
 
 
@@ -88,7 +96,7 @@ class Courier:
             if 200 <= reply.status < 300 or (asked and reply.status == HTTPStatus.NOT_MODIFIED):
                 return replace(reply, redirects=chain[:-1])
             target = _target(reply)
-            if errand.site and site_of(target) != errand.site:
+            if errand.stays and not errand.stays(target):
                 return replace(reply, redirects=chain[:-1])
             if len(chain) > MAX_REDIRECTS:
                 loop = "a redirect loop" if target in chain else "too many redirects"
@@ -165,7 +173,7 @@ class Courier:
         """Empty if there is none. The answer serves every customer, so no credentials go with the question."""
         limits = Limits(errand.job.timeout, robots.MAX_BYTES, truncate=True)
         for _ in range(robots.MAX_REDIRECTS + 1):
-            reply = await self._request(url, harmless(errand.headers), limits, errand)
+            reply = await self._request(url, harmless(errand.access.headers), limits, errand)
             try:
                 url = _target(reply)
             except FetchError:

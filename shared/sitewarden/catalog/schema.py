@@ -34,7 +34,7 @@ websites = table(
     sa.Column("url_key", sa.String(32), nullable=False, index=True),
     sa.Column("check_key", sa.String(32), unique=True),
     sa.Column("settings", LongText, nullable=False),
-    sa.Column("sealed_headers", LongText, nullable=False),
+    sa.Column("sealed_access", LongText, nullable=False),
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("next_run_at", Moment, index=True),
     sa.Column("reported_until", Moment),

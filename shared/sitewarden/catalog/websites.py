@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from sitewarden.access import Access
 from sitewarden.catalog.customers import DEFAULT_CUSTOMER
 from sitewarden.catalog.schema import channels, customers, subscriptions, websites
 from sitewarden.clock import utc_now
@@ -138,8 +139,8 @@ class Websites:
     def _row(self, settings: WebsiteInput) -> dict[str, str]:
         return {
             "url_key": _url_key(settings.url),
-            "settings": settings.model_dump_json(exclude={"headers", "notify"}),
-            "sealed_headers": self._vault.seal(settings.headers),
+            "settings": settings.model_dump_json(exclude={*Access.model_fields, "notify"}),
+            "sealed_access": settings.access.seal(self._vault),
         }
 
     async def _read(self, connection: AsyncConnection, query: sa.Select[Any]) -> list[Website]:

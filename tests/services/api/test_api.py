@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from sitewarden.access import Access
 from sitewarden.catalog import Catalog
 from sitewarden.crawldb.records import ChangeRecord
 from sitewarden.messages import RunStatus
@@ -55,7 +56,7 @@ async def test_credentials_are_masked_and_survive_being_sent_back(api):
     assert website["headers"] == {"X-Api-Key": "********", "Accept-Language": "fr"}
     assert await api("PATCH", f"/websites/{website['id']}", website) == website
     stored = await api.backend.catalog.websites.get(website["id"])
-    assert api.backend.vault.unseal(stored.sealed_headers) == headers
+    assert Access.unseal(api.backend.vault, stored.sealed_access).headers == headers
 
 
 @pytest.mark.parametrize(

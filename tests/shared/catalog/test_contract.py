@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
+from sitewarden.access import Access
 from sitewarden.catalog import Catalog, schema
 from sitewarden.channels import ChannelInput, Delivery, DeliveryStatus
 from sitewarden.clock import utc_now
@@ -81,8 +82,10 @@ async def test_a_website_comes_back_whole(catalog):
     added = await catalog.websites.add(1, given)
     stored = await catalog.websites.get(added.id)
     assert stored == added
-    assert stored.model_dump(include=set(WebsiteInput.model_fields)) == given.model_dump(exclude={"headers"})
-    assert VAULT.unseal(stored.sealed_headers) == {"Authorization": "Bearer sesame"}
+    assert stored.model_dump(include=set(WebsiteInput.model_fields)) == given.model_dump(
+        exclude=set(Access.model_fields)
+    )
+    assert Access.unseal(VAULT, stored.sealed_access) == Access(headers={"Authorization": "Bearer sesame"})
 
 
 async def test_credentials_are_stored_encrypted(catalog):
