@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from sitewarden import __version__
 from sitewarden.severity import Severity
+from sitewarden_cli.options import AlertWhen, Data, Ignore, Json, MinSeverity, Name, Only, RunOptions, with_run_options
 from sitewarden_cli.trouble import fail
 
 app = typer.Typer(
@@ -29,17 +30,6 @@ class ServiceName(StrEnum):
     NOTIFIER = "notifier"
 
 
-Data = Annotated[
-    Path | None, Option(metavar="DIR", help="The data folder. [default: $SITEWARDEN_DATA, else the user's data folder]")
-]
-Ignore = Annotated[list[str] | None, Option(metavar="RULE", help="Leave out what this selector or pattern matches.")]
-Only = Annotated[list[str] | None, Option(metavar="RULE", help="Watch only what this selector or pattern matches.")]
-AlertWhen = Annotated[
-    list[str] | None, Option(metavar="CONDITION", help="Alert on appears:TEXT, disappears:TEXT, below:N or above:N.")
-]
-MinSeverity = Annotated[Severity, Option(help="The least severity that counts as a change.")]
-Name = Annotated[str | None, Option(help="What the check is remembered by. [default: the URL with its --only rules]")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Host = Annotated[str, Option(help="The address to listen on.")]
 
 
@@ -57,52 +47,32 @@ def _options(
 
 
 @app.command()
-def check(
-    url: Annotated[str, Argument(metavar="URL")],
-    depth: Annotated[int, Option(help="How many links deep to go.")] = 0,
-    max_pages: Annotated[int, Option(help="The page budget.")] = 1000,
-    ignore: Ignore = None,
-    only: Only = None,
-    alert_when: AlertWhen = None,
-    rate: Annotated[float, Option(help="Requests a second to one domain.")] = 2,
-    concurrency: Annotated[int, Option(help="Requests at once to one domain.")] = 2,
-    timeout: Annotated[float, Option(help="Seconds for one request, with its body.")] = 10,
-    retries: Annotated[int, Option(help="Further attempts after a 429, a 5xx or a connection error.")] = 2,
-    min_severity: MinSeverity = Severity.LOW,
-    header: Annotated[list[str] | None, Option(metavar="'NAME: VALUE'", help="Send this header to the site.")] = None,
-    watch_scripts: Annotated[bool, Option("--watch-scripts", help="Also watch external scripts' bodies.")] = False,
-    sitemap: Annotated[bool, Option("--sitemap", help="Also start from the site's sitemaps.")] = False,
-    no_robots: Annotated[bool, Option("--no-robots", help="Disregard robots.txt.")] = False,
-    name: Name = None,
-    fail_on_partial: Annotated[bool, Option("--fail-on-partial", help="Exit with 2 if any page failed.")] = False,
-    quiet: Annotated[bool, Option("--quiet", help="Print only changes and trouble.")] = False,
-    json: Json = False,
-    data: Data = None,
-) -> int:
+@with_run_options
+def check(options: RunOptions, url: Annotated[str, Argument(metavar="URL")]) -> int:
     """Crawl a URL now, and print what changed since its last check.
 
     Exits with 0 for a baseline or no change, 1 for a change, and 2 for trouble.
     """
-    from sitewarden_cli.check import run_check, website_of
-    from sitewarden_cli.report import Style
+    from sitewarden_cli.check import run_check
 
-    website = website_of(
-        url,
-        name,
-        header or [],
-        only or [],
-        ignore=ignore or (),
-        alert_when=alert_when or (),
-        max_depth=depth,
-        max_pages=max_pages,
-        rate=rate,
-        concurrency=concurrency,
-        timeout=timeout,
-        retries=retries,
-        watch_scripts=watch_scripts,
-        sitemap=sitemap,
-    )
-    return run_check(data, website, Style(min_severity, json, quiet, fail_on_partial), obey_robots=not no_robots)
+    return run_check(url, options)
+
+
+@app.command()
+@with_run_options
+def crawl(
+    options: RunOptions,
+    seed: Annotated[list[str] | None, Argument(metavar="SEED")] = None,
+    seeds: Annotated[Path | None, Option(metavar="FILE", help="More seeds, one a line; - is standard input.")] = None,
+    restart: Annotated[bool, Option("--restart", help="Cancel an unfinished crawl instead of resuming it.")] = False,
+) -> int:
+    """Crawl from many URLs, with progress. The same command resumes a crawl that was interrupted.
+
+    With the three server URLs set, the crawler services do the work. It exits as `check` does.
+    """
+    from sitewarden_cli.crawl import run_crawl
+
+    return run_crawl(seed or [], seeds, restart, options)
 
 
 @app.command()
@@ -144,10 +114,11 @@ def rules(
     data: Data = None,
 ) -> None:
     """List what a check has learned to ignore, or remove such a rule."""
-    from sitewarden_cli.check import website_of
+    from sitewarden.urls import parse_url
     from sitewarden_cli.rules import run_rules
+    from sitewarden_cli.website import check_name
 
-    run_rules(data, website_of(url, name, [], only or []).name, forget, json)
+    run_rules(data, name or check_name(parse_url(url), only), forget, json)
 
 
 @app.command()

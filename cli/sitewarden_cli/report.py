@@ -1,4 +1,4 @@
-"""What do `check` and `diff` conclude, and with which exit status?"""
+"""What do `check`, `crawl` and `diff` conclude, and with which exit status?"""
 
 import sys
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from sitewarden.messages import Change, Run, RunStatus
 from sitewarden.severity import Severity
 from sitewarden.wire import Model
-from sitewarden_cli.terminal import print_changes, print_failures, print_summary, printable
+from sitewarden_cli.terminal import checked, crawled, print_changes, print_failures, print_summary, printable
 from sitewarden_cli.trouble import TROUBLE
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ class Style:
     as_json: bool
     quiet: bool = False
     fail_on_partial: bool = False
+    crawl: bool = False
 
 
 class Report(Model):
@@ -49,7 +50,7 @@ def report_on(run: "RunRecord | None", changes: Sequence[Change], style: Style) 
 
 def _error(run: Run, style: Style) -> str | None:
     if run.status is RunStatus.CANCELLED:
-        return "the check was stopped before its end"
+        return f"the {'crawl was cancelled' if style.crawl else 'check was stopped'} before its end"
     if run.status is RunStatus.PARTIAL and style.fail_on_partial:
         return f"{run.pages_failed} of {run.pages_discovered} pages failed"
     return run.error
@@ -61,10 +62,11 @@ def print_report(report: Report, style: Style) -> int:
     else:
         shown = [change for change in report.changes if change.severity.at_least(style.min_severity)]
         print_changes(shown)
-        if report.run and not report.run.error and (report.error or not style.quiet):
+        if report.run and (style.crawl or not report.run.error) and (report.error or not style.quiet):
             print_failures(report.run)
         if not style.quiet and not report.error:
-            print_summary(report.status == "baseline", len(shown), len(report.changes) - len(shown), report.run)
+            pages = report.run and (crawled if style.crawl else checked)(report.run)
+            print_summary(report.status == "baseline", len(shown), len(report.changes) - len(shown), pages)
     if report.error:
         print(f"sitewarden: {printable(report.error)}", file=sys.stderr)
     sys.stdout.flush()

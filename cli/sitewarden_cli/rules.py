@@ -13,7 +13,7 @@ from sitewarden_cli.terminal import printable
 
 
 def run_rules(data: Path | None, name: str, forget: str | None, as_json: bool) -> None:
-    rules = uvloop.run(_learned(Stores(load_settings(data), "check"), name, forget))
+    rules = uvloop.run(_learned(Stores(load_settings(data), "own"), name, forget))
     if as_json:
         print(json.dumps({"items": [rule.model_dump(mode="json") for rule in rules], "next": None}))
         return

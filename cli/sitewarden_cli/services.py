@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,45 +11,14 @@ import uvloop
 from aiohttp import web
 
 from sitewarden.errors import SitewardenError
-from sitewarden.runtime.guard import Guard
 from sitewarden.runtime.health import Health
 from sitewarden.runtime.logs import configure_logs
 from sitewarden.runtime.process import Service, listening, run_until_stopped, stop_on_signals, wait_for_stores
 from sitewarden.settings import Settings, load_settings
 from sitewarden_cli.stores import Stores
+from sitewarden_cli.workers import WORKERS
 
 log = structlog.get_logger()
-
-
-def _scheduler(stores: Stores) -> Service:
-    from sitewarden_scheduler import Scheduler
-
-    return Scheduler(stores.catalog, stores.db, stores.broker, stores.settings.max_rate).run
-
-
-def _crawler(stores: Stores) -> Service:
-    from sitewarden_crawler import Crawler, CrawlerConfig
-
-    settings = stores.settings
-    config = CrawlerConfig(
-        Guard(settings.allow_networks),
-        settings.max_body_bytes,
-        settings.crawler_domains,
-        # An embedded crawl database has one `serve`.
-        alone=settings.mongo_url is None,
-    )
-    return Crawler(stores.db, stores.broker, stores.vault, config).run
-
-
-def _notifier(stores: Stores) -> Service:
-    from sitewarden_notifier import Notifier
-
-    own = stores.settings.notify_allow_networks
-    guard = Guard(stores.settings.allow_networks) if own is None else Guard(own, "SITEWARDEN_NOTIFY_ALLOW_NETWORKS")
-    return Notifier(stores.catalog, stores.broker, guard).run
-
-
-WORKERS: dict[str, Callable[[Stores], Service]] = {"scheduler": _scheduler, "crawler": _crawler, "notifier": _notifier}
 
 
 def _api(stores: Stores, health: Health, admin_token: str | None) -> web.Application:

@@ -1,6 +1,8 @@
 """Which adapter stands behind each port? A server's if its URL is set, and otherwise a file in the data folder."""
 
+import asyncio
 import secrets
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
@@ -9,6 +11,7 @@ from sitewarden.broker import Broker
 from sitewarden.broker.transport import Transport
 from sitewarden.crawldb import CrawlDb
 from sitewarden.errors import SitewardenError
+from sitewarden.messages import Message, RunFinished
 from sitewarden.runtime.health import Store
 from sitewarden.runtime.logs import describe
 from sitewarden.settings import Settings
@@ -18,13 +21,27 @@ from sitewarden_cli.folder import DataFolder
 if TYPE_CHECKING:
     from sitewarden.catalog import Catalog
 
-Mode = Literal["servers", "either", "check"]
+Mode = Literal["servers", "either", "own"]
+
+
+class OwnBroker(Broker):
+    """Tells a command that its run is over, which spares it asking all the time."""
+
+    def __init__(self, transport: Transport) -> None:
+        # Someone is waiting, and would rather hear of a full disk than wait an hour for it to empty.
+        super().__init__(transport, max_attempts=2)
+        self.when_finished: dict[str | None, asyncio.Event] = {}
+
+    async def publish(self, message: Message, *, correlation_id: str | None = None, delay: float = 0) -> None:
+        await super().publish(message, correlation_id=correlation_id, delay=delay)
+        if isinstance(message, RunFinished) and (finished := self.when_finished.get(message.crawl_run_id)):
+            finished.set()
 
 
 class Stores:
     """Opens each store at first use, so a service needs settings only for those that it uses.
 
-    A `check` is always embedded, and its messages stay in its own process, where `serve` cannot take them.
+    A command with a crawler of its own is embedded, and its messages stay in its process, out of reach of `serve`.
     """
 
     def __init__(self, settings: Settings, mode: Mode) -> None:
@@ -33,7 +50,7 @@ class Stores:
         self.opened: dict[str, Store] = {}
 
     def _server(self, setting: str) -> str | None:
-        embedded = self._mode == "check" or (self._mode == "either" and getattr(self.settings, setting) is None)
+        embedded = self._mode == "own" or (self._mode == "either" and getattr(self.settings, setting) is None)
         return None if embedded else self.settings.require(setting)
 
     @cached_property
@@ -48,6 +65,13 @@ class Stores:
 
     @cached_property
     def broker(self) -> Broker:
+        return self.own_broker if self._mode == "own" else Broker(self._transport())
+
+    @cached_property
+    def own_broker(self) -> OwnBroker:
+        return OwnBroker(self._transport())
+
+    def _transport(self) -> Transport:
         transport: Transport
         if url := self._server("broker_url"):
             from sitewarden.broker.rabbitmq import RabbitTransport
@@ -56,10 +80,9 @@ class Stores:
         else:
             from sitewarden.broker.embedded import EmbeddedTransport
 
-            transport = EmbeddedTransport(None if self._mode == "check" else self.folder.path / "broker.db")
+            transport = EmbeddedTransport(None if self._mode == "own" else self.folder.path / "broker.db")
         self.opened["broker"] = transport
-        # Someone is waiting for a check, and would rather hear of a full disk than wait an hour for it to empty.
-        return Broker(transport, max_attempts=2) if self._mode == "check" else Broker(transport)
+        return transport
 
     @cached_property
     def catalog(self) -> "Catalog":
@@ -88,16 +111,23 @@ class Stores:
 
     async def migrate(self) -> None:
         """Open all three, and bring them up to date."""
-        _ = self.broker, self.catalog, self.db
         # Two processes that create a SQLite file together can fail each other without waiting.
         with nullcontext() if self._mode == "servers" else self.folder.lock("migrate"):
-            for name, store in self.opened.items():
-                try:
-                    await store.migrate()
-                except SitewardenError:
-                    raise
-                except Exception as error:
-                    raise SitewardenError(f"the {name} cannot be opened: {describe(error)}") from None
+            await self._open_all(lambda store: store.migrate())
+
+    async def reach(self) -> None:
+        """Open all three, which must be up to date."""
+        await self._open_all(lambda store: store.ping())
+
+    async def _open_all(self, first_call: Callable[[Store], Awaitable[None]]) -> None:
+        _ = self.broker, self.catalog, self.db
+        for name, store in self.opened.items():
+            try:
+                await first_call(store)
+            except SitewardenError:
+                raise
+            except Exception as error:
+                raise SitewardenError(f"the {name} cannot be opened: {describe(error)}") from None
 
     async def __aenter__(self) -> Self:
         return self

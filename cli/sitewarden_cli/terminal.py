@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from sitewarden.detect import word_diff
@@ -74,16 +75,29 @@ def print_failures(run: Run) -> None:
             print(f"{word}: and more, which --json lists", file=sys.stderr)
 
 
-def print_summary(baseline: bool, shown: int, lesser: int, run: Run | None) -> None:
+def print_summary(baseline: bool, shown: int, lesser: int, pages: str | None) -> None:
     sentences = ["Baseline saved." if baseline else f"{_count(shown, 'change')}." if shown else "No change."]
-    if run:
-        others = {"failed": run.pages_failed, "skipped": run.pages_skipped}
-        parts = [f"{_count(run.pages_processed, 'page')} checked", *(f"{n} {word}" for word, n in others.items() if n)]
-        sentences.append(f"{', '.join(parts)}.")
+    if pages:
+        sentences.append(pages)
     if lesser:
         sentences.append(f"{_count(lesser, 'lesser difference')} left out; see --min-severity info.")
     print(" ".join(sentences))
 
 
+def checked(run: Run) -> str:
+    return f"{_count(run.pages_processed, 'page')} checked{_others(run)}."
+
+
+def crawled(run: Run) -> str:
+    seconds = (run.finished_at - run.started_at).total_seconds() if run.started_at and run.finished_at else 0
+    took = f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
+    duplicates = f", {_count(run.pages_duplicate, 'duplicate')}" if run.pages_duplicate else ""
+    return f"{_count(run.pages_processed, 'page')} crawled in {took}{_others(run)}{duplicates}."
+
+
+def _others(run: Run) -> str:
+    return "".join(f", {n:,} {word}" for word, n in (("failed", run.pages_failed), ("skipped", run.pages_skipped)) if n)
+
+
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

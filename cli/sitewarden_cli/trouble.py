@@ -1,6 +1,7 @@
 """How does a command end when something is wrong?"""
 
 import json
+import re
 import sqlite3
 import sys
 import traceback
@@ -8,6 +9,10 @@ import traceback
 from sitewarden.errors import SitewardenError
 
 TROUBLE = 2
+
+# They are often the rest of a header or a step, and secret.
+_STRAY = re.compile(r"Got unexpected extra argument.*", re.DOTALL)
+_NO_QUOTES = "there are too many arguments; put quotes round a value with spaces"
 
 
 def fail(error: BaseException, as_json: bool) -> int:
@@ -24,7 +29,7 @@ def _message(error: BaseException) -> str:
     if isinstance(error, SitewardenError):
         return str(error)
     if usage := getattr(error, "format_message", None):
-        return f"{usage().rstrip('.')}; see --help"
+        return f"{_STRAY.sub(_NO_QUOTES, usage()).rstrip('.')}; see --help"
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     # SQLAlchemy keeps the driver's error as `orig`.

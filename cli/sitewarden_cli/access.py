@@ -1,0 +1,105 @@
+"""How do the options that may be secret become a website's access? No error here repeats a value."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from sitewarden.errors import InvalidInput
+from sitewarden.headers import TOKEN
+from sitewarden.steps import Click, Fill, Step, Wait
+from sitewarden.wire import causes
+from sitewarden_cli.lines import read_lines
+from sitewarden_cli.options import RunOptions
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 1_000_000
+
+_SECONDS = re.compile(r"(-?\d*\.?\d+) ?s?")
+
+
+def access_of(options: RunOptions) -> dict[str, object]:
+    """The fields of WebsiteInput, which checks them further."""
+    steps = _each("--step", options.step, _step)
+    return {
+        "headers": dict(_each("--header", options.header, _header)),
+        "cookies": dict(cookie for cookies in _each("--cookie", options.cookie, _cookies) for cookie in cookies),
+        "basic_auth": _one("--user", options.user, _login),
+        "proxy": _one("--proxy", options.proxy, str),
+        "ca_bundle": options.ca_bundle and "\n".join(_lines("--ca-bundle", options.ca_bundle)),
+        "steps": steps,
+        "render": options.render or bool(steps),
+    }
+
+
+def _each(flag: str, given: Sequence[str] | None, parse: Callable[[str], T]) -> list[T]:
+    """`@FILE` stands for the file's lines, which keeps them from the process list and the shell's history."""
+    texts = [line for text in given or () for line in (_lines(flag, Path(text[1:])) if text[:1] == "@" else [text])]
+    values = []
+    for number, text in enumerate(texts, 1):
+        try:
+            text.encode()
+            values.append(parse(text))
+        except (InvalidInput, ValidationError, UnicodeError) as error:
+            raise InvalidInput(f"{flag}{f' number {number}' if len(texts) > 1 else ''}: {_cause(error)}") from None
+    return values
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return causes(error)[-1][1]
+    return "it is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
+
+
+def _one(flag: str, given: str | None, parse: Callable[[str], T]) -> T | None:
+    values = _each(flag, None if given is None else [given], parse)
+    if len(values) > 1:
+        raise InvalidInput(f"{flag}: the file has {len(values)} lines; it may have one")
+    return next(iter(values), None)
+
+
+def _lines(flag: str, path: Path) -> list[str]:
+    try:
+        lines = [line for _, line in read_lines(path, MAX_FILE_BYTES)]
+    except InvalidInput as error:
+        raise InvalidInput(f"{flag}: {error}") from None
+    if not lines:
+        raise InvalidInput(f"{flag}: the file is empty")
+    return lines
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon or not TOKEN.fullmatch(name.strip()):
+        raise InvalidInput("it must have the form 'Name: value'")
+    return name.strip(), value.strip()
+
+
+def _cookies(text: str) -> list[tuple[str, str]]:
+    """Several may be given as a browser sends them, with semicolons between."""
+    pairs = [pair.partition("=") for pair in text.split(";") if pair.strip()]
+    if not pairs or not all(equals for _, equals, _ in pairs):
+        raise InvalidInput("it must have the form NAME=VALUE")
+    return [(name.strip(), value.strip()) for name, _, value in pairs]
+
+
+def _login(text: str) -> dict[str, str]:
+    username, colon, password = text.partition(":")
+    if not colon:
+        raise InvalidInput("it must have the form NAME:PASSWORD")
+    return {"username": username, "password": password}
+
+
+def _step(text: str) -> Step:
+    verb, _, rest = text.lstrip().partition(" ")
+    selector, joined, value = rest.partition(" with ")
+    if verb == "fill" and joined and selector.strip():
+        return Fill(fill=selector.strip(), value=value)
+    if verb == "click" and rest.strip():
+        return Click(click=rest.strip())
+    if verb == "wait" and rest.strip():
+        return Wait(wait=float(seconds[1]) if (seconds := _SECONDS.fullmatch(rest.strip())) else rest.strip())
+    raise InvalidInput("it must be 'fill SELECTOR with TEXT', 'click SELECTOR', 'wait SELECTOR' or 'wait SECONDS'")

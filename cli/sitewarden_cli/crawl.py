@@ -1,0 +1,121 @@
+"""How does `crawl` work? As a check with many seeds, whose run outlives the command and may be the services' work."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+import uvloop
+
+from sitewarden.access import Access
+from sitewarden.admission import Admission
+from sitewarden.crawldb.records import SERVICES, Job, RunRecord
+from sitewarden.errors import InvalidInput
+from sitewarden.messages import JobReady, RunStatus
+from sitewarden.settings import PREFIX, Settings
+from sitewarden.vault import Vault, WrongKey
+from sitewarden.websites import CrawlOptions, Website
+from sitewarden_cli.following import own_pool, wait_for_services, work_on
+from sitewarden_cli.manual import conclude, is_reported, say, start, style_of, turn_of
+from sitewarden_cli.options import RunOptions
+from sitewarden_cli.progress import progress
+from sitewarden_cli.report import Report, Style, print_report
+from sitewarden_cli.seeds import read_seeds
+from sitewarden_cli.stores import Stores
+from sitewarden_cli.website import crawl_name, website_of
+
+_SERVERS = ("broker_url", "mysql_url", "mongo_url")
+
+
+def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, options: RunOptions) -> int:
+    seeds = read_seeds(typed, seeds_file)
+    wanted = website_of(seeds, crawl_name(seeds, options.only), options)
+    settings, style = start(options.data), style_of(options, crawl=True)
+    on_fleet = _on_fleet(settings)
+    if on_fleet and settings.secret_key is None and wanted.access != Access():
+        raise InvalidInput(f"{PREFIX}SECRET_KEY must be set as for the services, since they get the credentials sealed")
+    stores = Stores(settings, "either" if on_fleet else "own")
+
+    async def crawl() -> int:
+        async with stores:
+            await (stores.reach() if on_fleet else stores.migrate())
+            website = await stores.catalog.websites.for_check(wanted)
+            pool = SERVICES if on_fleet else own_pool(website.id)
+            run = await _take_up(stores, website, pool, not options.no_robots, restart, style)
+            with progress(quiet=style.quiet, lines=True) as show:
+                run = await (
+                    wait_for_services(stores.db, run, show) if on_fleet else work_on(stores, run, wanted, show)
+                )
+            if not run.status.ended:
+                return print_report(_interrupted(run, on_fleet), style)
+            status = await conclude(stores, website, run, style)
+            if options.depth is None and not options.sitemap and run.pages_processed:
+                say("Only the seeds were fetched. To follow their links, add --depth N, such as --depth 3.", style)
+            return status
+
+    with nullcontext() if on_fleet else turn_of(wanted.name, stores, style):
+        return uvloop.run(crawl())
+
+
+def _on_fleet(settings: Settings) -> bool:
+    unset = [f"{PREFIX}{name.upper()}" for name in _SERVERS if getattr(settings, name) is None]
+    if 0 < len(unset) < len(_SERVERS):
+        raise InvalidInput(
+            f"{' and '.join(unset)} must be set too for a crawl on the services; for one in this process, "
+            "unset all three server URLs"
+        )
+    return not unset
+
+
+async def _take_up(
+    stores: Stores, website: Website, pool: str, obey_robots: bool, restart: bool, style: Style
+) -> RunRecord:
+    """The run that the same command left, or else a new one."""
+    admission = Admission(stores.db, stores.broker, website.rate, pool)
+    active = await stores.db.runs.active(website.id)
+    # One that ended with nobody watching still owes its result.
+    left = active.get(RunStatus.RUNNING) or next(iter(await stores.db.runs.page(website.id, None, 1)), None)
+    if (
+        left
+        and not restart
+        and (left.pool, left.job.obey_robots) == (pool, obey_robots)
+        and _same_settings(left.job, website, stores.vault)
+        and (not left.status.ended or (left.status is not RunStatus.CANCELLED and not await is_reported(stores, left)))
+    ):
+        say(_resuming(left), style)
+        if pool != SERVICES:
+            await stores.broker.publish(JobReady(crawl_run_id=left.crawl_run_id))
+        return left
+    if active:
+        say(f"Cancelling the unfinished crawl{'' if restart else ', which had other options'}; starting afresh.", style)
+    for run in active.values():
+        await admission.cancel(run)
+    return await admission.admit_request(website, obey_robots=obey_robots)
+
+
+def _same_settings(job: Job, website: Website, vault: Vault) -> bool:
+    if any(getattr(job, name) != getattr(website, name) for name in CrawlOptions.model_fields):
+        return False
+    try:
+        # Sealing the same secret twice gives different text.
+        return vault.unseal(job.sealed_access) == vault.unseal(website.sealed_access)
+    except WrongKey:
+        return False
+
+
+def _resuming(run: RunRecord) -> str:
+    if run.finished_at:
+        return f"This crawl ended at {run.finished_at:%Y-%m-%d %H:%M} UTC, unwatched. Run it again for a new one."
+    return (
+        f"Resuming the crawl of {run.queued_at:%Y-%m-%d %H:%M} UTC, at {run.pages_processed + run.pages_failed:,} of "
+        f"{run.pages_discovered:,} pages found; --restart starts afresh."
+    )
+
+
+def _interrupted(run: RunRecord, on_fleet: bool) -> Report:
+    """Its changes wait for its end, when all their pages are known."""
+    error = (
+        "the crawl goes on in the services; the same command attaches to it again"
+        if on_fleet
+        else "the crawl was stopped before its end; the same command resumes it"
+    )
+    return Report(status="error", run=run.public(), changes=(), error=error)

@@ -1,0 +1,66 @@
+"""Which private addresses may `check` and `crawl` reach? Those of the hosts that their user gave."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, suppress
+from ipaddress import ip_address
+
+from aiohttp import AsyncResolver
+
+from sitewarden.runtime.guard import Address, Guard, Network
+from sitewarden.runtime.logs import without_credentials
+from sitewarden.urls import host_of
+from sitewarden.websites import WebsiteInput
+
+LOOKUPS_AT_ONCE = 64
+HEAD_START_SECONDS = 5
+
+
+def typed_hosts(website: WebsiteInput) -> list[str]:
+    proxy = [without_credentials(website.proxy)] if website.proxy else []
+    return [host_of(url) for url in (*proxy, website.url, *website.seeds)]
+
+
+class TypedGuard(Guard):
+    def __init__(self, allowed: Iterable[Network], hosts: Iterable[str]) -> None:
+        super().__init__(allowed)
+        self._typed: set[Address] = set()
+        self._names: dict[str, None] = {}
+        for host in hosts:
+            try:
+                self._typed.add(ip_address(host))
+            except ValueError:
+                bare = host.removeprefix("www.")
+                self._names |= dict.fromkeys([host, bare, f"www.{bare}"])
+
+    def allows(self, address: Address) -> bool:
+        return address in self._typed or super().allows(address)
+
+    @asynccontextmanager
+    async def resolving(self) -> AsyncIterator[None]:
+        """A long list of names is finished beside the crawl."""
+        lookups = asyncio.create_task(self._resolve_all())
+        try:
+            await asyncio.wait([lookups], timeout=HEAD_START_SECONDS)
+            yield
+        finally:
+            lookups.cancel()
+            await asyncio.wait([lookups])
+
+    async def _resolve_all(self) -> None:
+        if not self._names:
+            return
+        names, resolver = iter(self._names), AsyncResolver()
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(LOOKUPS_AT_ONCE, len(self._names))):
+                    group.create_task(self._resolve(names, resolver))
+        finally:
+            await resolver.close()
+
+    async def _resolve(self, names: Iterator[str], resolver: AsyncResolver) -> None:
+        for name in names:
+            with suppress(OSError, UnicodeError):
+                found = await resolver.resolve(name, family=socket.AF_UNSPEC)
+                self._typed.update(ip_address(result["host"]) for result in found)

@@ -1,0 +1,55 @@
+"""How is each worker made from the settings and the stores? Each is imported only where it runs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from sitewarden.runtime.guard import Guard
+from sitewarden.runtime.process import Service
+from sitewarden_cli.stores import Stores
+
+if TYPE_CHECKING:
+    from sitewarden_crawler import CrawlerConfig
+
+
+def _scheduler(stores: Stores) -> Service:
+    from sitewarden_scheduler import Scheduler
+
+    return Scheduler(stores.catalog, stores.db, stores.broker, stores.settings.max_rate).run
+
+
+def _crawler_config(stores: Stores, guard: Guard) -> "CrawlerConfig":
+    from sitewarden_crawler import CrawlerConfig
+
+    settings = stores.settings
+    return CrawlerConfig(
+        guard,
+        settings.max_body_bytes,
+        settings.crawler_domains,
+        # An embedded crawl database has one `serve`.
+        alone=settings.mongo_url is None,
+    )
+
+
+def _crawler(stores: Stores, config: "CrawlerConfig | None" = None) -> Service:
+    from sitewarden_crawler import Crawler
+
+    config = config or _crawler_config(stores, Guard(stores.settings.allow_networks))
+    return Crawler(stores.db, stores.broker, stores.vault, config).run
+
+
+def own_crawler(stores: Stores, guard: Guard, pool: str) -> Service:
+    """That of a `check` or a `crawl`, which works for nobody else."""
+    return _crawler(stores, replace(_crawler_config(stores, guard), pool=pool, alone=True, idle=timedelta(seconds=3)))
+
+
+def _notifier(stores: Stores) -> Service:
+    from sitewarden_notifier import Notifier
+
+    own = stores.settings.notify_allow_networks
+    guard = Guard(stores.settings.allow_networks) if own is None else Guard(own, "SITEWARDEN_NOTIFY_ALLOW_NETWORKS")
+    return Notifier(stores.catalog, stores.broker, guard).run
+
+
+WORKERS: dict[str, Callable[[Stores], Service]] = {"scheduler": _scheduler, "crawler": _crawler, "notifier": _notifier}
