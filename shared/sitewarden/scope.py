@@ -51,7 +51,7 @@ def _matcher(pattern: str) -> Callable[[str], object]:
 
 
 class Bounds:
-    """A link is followed if it stays in its page's area and passes the patterns. So each seed has an area of its own."""
+    """A link is followed if it passes the patterns and stays in its page's area, so each seed has its own area."""
 
     def __init__(self, scope: Scope, include: tuple[str, ...] = (), exclude: tuple[str, ...] = ()) -> None:
         self.area_of = _AREAS[scope]
@@ -61,4 +61,11 @@ class Bounds:
     def passes(self, url: str) -> bool:
         if self._include and not any(matches(url) for matches in self._include):
             return False
-        return not any(matches(url) for matches in self._exclude)
+        return not (self._exclude and self._excludes(url))
+
+    def allows_redirect(self, start: str, target: str) -> bool:
+        """What `include` asked for may live at another address."""
+        return self.area_of(target) == self.area_of(start) and not self._excludes(target)
+
+    def _excludes(self, url: str) -> bool:
+        return any(matches(url) for matches in self._exclude)

@@ -41,6 +41,9 @@ class Settings(BaseSettings):
     max_rate: float = Field(50, ge=0.01)
     max_body_bytes: int = Field(20_000_000, ge=1, le=1_000_000_000)
     crawler_domains: int = Field(100, ge=1, le=2000)
+    cores: int | None = Field(None, ge=1, le=256)
+    browser: str | None = None
+    render_pages: int = Field(4, ge=1, le=100)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Lower] = "info"
     log_format: Annotated[Literal["auto", "json", "text"], Lower] = "auto"
 

@@ -41,6 +41,10 @@ class CrawlerConfig:
     """No other process is in this pool."""
     idle: timedelta = timedelta(seconds=30)
     """A run that nothing has touched for this long is taken to have lost its message."""
+    cores: int | None = None
+    """For reading pages. By default all of them if it is `alone`, and otherwise one, since a fleet adds crawlers."""
+    browser: str | None = None
+    render_pages: int = 4
 
 
 class Crawler:

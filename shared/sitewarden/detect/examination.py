@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sitewarden.detect import repeats, script_check, security
+from sitewarden.detect import likeness, repeats, script_check, security
 from sitewarden.detect.comparison import compare_content
 from sitewarden.detect.conditions import apply_conditions, condition_findings
 from sitewarden.detect.document import Document
@@ -233,6 +233,8 @@ class _Check:
             document.scripts,
             document.canonical,
             nofollow=document.nofollow,
+            signature=likeness.signature_of(document, fresh.url),
+            shell=likeness.is_shell(document),
         )
         return Verdict(
             tuple(findings),

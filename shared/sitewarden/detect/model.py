@@ -76,6 +76,10 @@ class Outline:
     scripts: tuple[str, ...] = ()
     canonical: str | None = None
     nofollow: bool = False
+    signature: str = ""
+    """For `likeness`."""
+    shell: bool = False
+    """It is empty without its scripts."""
 
 
 @dataclass(frozen=True, slots=True)
