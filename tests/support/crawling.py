@@ -4,6 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 
+from sitewarden.access import Access
 from sitewarden.admission import Admission
 from sitewarden.broker import Broker
 from sitewarden.broker.embedded import EmbeddedTransport
@@ -61,10 +62,11 @@ class Crawling(AsyncExitStack):
         crawler = Crawler(self.db, self.broker, VAULT, replace(self.config, **config))
         return await self.enter_async_context(running(crawler.run))
 
-    async def start(self, url, headers=None, obey_robots=True, **options):
+    async def start(self, url, obey_robots=True, **options):
         if not self._crawlers:
             await self.add_crawler()
-        usual = {"url": url, "rate": 1000, "retries": 0, "sealed_headers": VAULT.seal(headers or {})}
+        access = Access(**{name: options.pop(name) for name in Access.model_fields if name in options})
+        usual = {"url": url, "rate": 1000, "retries": 0, "sealed_access": access.seal(VAULT)}
         return await self.admission.admit_request(a_website(**usual | options), obey_robots=obey_robots)
 
     async def result(self, run):

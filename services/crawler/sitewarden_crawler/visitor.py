@@ -11,12 +11,13 @@ from typing import TypeVar
 
 import structlog
 
+from sitewarden.access import Access
 from sitewarden.backoff import backoff
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
 from sitewarden.detect import Capture, Evidence, SecondLook, Unreadable, examine, examine_error, rules_key
 from sitewarden.runtime.logs import describe
-from sitewarden.urls import domain_of
+from sitewarden.urls import domain_of, site_of
 from sitewarden.vault import Vault, WrongKey
 from sitewarden_crawler import presence
 from sitewarden_crawler.conditional import conditions
@@ -57,8 +58,9 @@ class Visitor:
         bound_to = None if visit.is_start or entry.kind is Kind.SCRIPT else site
         job = self._run.job
         try:
-            headers = self._vault.unseal(job.sealed_headers)
-            await self._check(visit, Errand((entry.url, *entry.via), job, headers, bound_to, entry.failures))
+            access = Access.unseal(self._vault, job.sealed_access)
+            stays = (lambda target: site_of(target) == bound_to) if bound_to else None
+            await self._check(visit, Errand((entry.url, *entry.via), job, access, stays, entry.failures))
         except Elsewhere as moved:
             visit.entry = replace(visit.entry, state=State.PENDING, via=moved.via, domain=domain_of(moved.via[-1]))
         except Forbidden as forbidden:

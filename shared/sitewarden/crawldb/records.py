@@ -21,7 +21,6 @@ MAX_CHANGE_URLS = 100
 
 class Job(CrawlOptions):
     customer_id: int
-    sealed_headers: str = ""
     sealed_access: str = ""
     obey_robots: bool = True
     only_due: bool = False
