@@ -1,0 +1,1 @@
+"""How fast and how small is Sitewarden, beside its peers? docs/performance.md has the method."""

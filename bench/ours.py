@@ -1,0 +1,103 @@
+"""How is Sitewarden run? As an operator would, with its default settings, through its API."""
+
+import re
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pymongo
+
+from bench.options import Failed
+from bench.processes import Endpoint, Program
+from bench.rounds import CONCURRENCY, Contender, Work
+from tools.stack import Stack, free_ports
+
+SITEWARDEN = str(Path(sys.executable).with_name("sitewarden"))
+RATE = 1_000_000
+TOKEN = secrets.token_hex(16)
+SETTINGS = {
+    "SITEWARDEN_ADMIN_TOKEN": TOKEN,
+    "SITEWARDEN_SECRET_KEY": secrets.token_hex(32),
+    "SITEWARDEN_ALLOW_NETWORKS": "127.0.0.0/8",
+    "SITEWARDEN_MAX_RATE": str(RATE),
+}
+
+
+def _start(*command: str, settings: Mapping[str, str]) -> tuple[Program, Endpoint]:
+    [port] = free_ports(1)
+    program = Program([SITEWARDEN, *command, "--port", str(port)], {**SETTINGS, **settings})
+    endpoint = Endpoint(port, {"Authorization": f"Bearer {TOKEN}"})
+    program.wait_until(lambda: endpoint.text("/readyz"))
+    return program, endpoint
+
+
+class Sitewarden(Contender):
+    """Each seed is a website."""
+
+    def __init__(self, program: Program, api: Endpoint, scheduler: Endpoint) -> None:
+        self.program, self._api, self._scheduler = program, api, scheduler
+        self._websites: dict[str, int] = {}
+        self._waiting: list[str] = []
+        self._ended: list[dict[str, Any]] = []
+
+    def prepare(self, work: Work) -> None:
+        limits = {"max_depth": work.depth, "max_pages": 100_000_000, "rate": RATE, "concurrency": CONCURRENCY}
+        for url in work.seeds:
+            if url not in self._websites:
+                website = {"url": url, "frequency": "manual", "timeout": 60, **limits}
+                self._websites[url] = self._api.json("/api/v1/websites", "POST", website)["id"]
+
+    def begin(self, work: Work) -> None:
+        paths = (f"/api/v1/websites/{self._websites[url]}/crawl" for url in work.seeds)
+        self._waiting, self._ended = [self._api.json(path, "POST")["crawl_run_id"] for path in paths], []
+
+    def ended_at(self) -> float | None:
+        while self._waiting:
+            if not (run := self._api.json(f"/api/v1/runs/{self._waiting[-1]}"))["finished_at"]:
+                return None
+            self._waiting.pop()
+            self._ended.append(run)
+        return max(datetime.fromisoformat(run["finished_at"]).timestamp() for run in self._ended)
+
+    def check_verdict(self, work: Work) -> None:
+        for run in self._ended:
+            if run["status"] != "succeeded" or run["pages_processed"] != len(work.urls) // len(work.seeds):
+                raise Failed(f"a run of {self.name} did not process each of its pages: {run}")
+        if changes := self._api.json("/api/v1/changes?min_severity=low&limit=1")["items"]:
+            raise Failed(f"{self.name} reported a change where there was none: {changes[0]}")
+
+    def frontier_urls(self) -> int:
+        gauge = re.search(r"^sitewarden_frontier_urls (\S+)", self._scheduler.text("/metrics"), re.MULTILINE)
+        return int(float(gauge[1])) if gauge else 0
+
+
+class Embedded(Sitewarden):
+    name = "Sitewarden, embedded"
+
+    def __init__(self) -> None:
+        program, endpoint = _start("serve", settings={"SITEWARDEN_DATA": tempfile.mkdtemp()})
+        super().__init__(program, endpoint, endpoint)
+
+
+class Fleet(Sitewarden):
+    """One of each service, on servers of its own. Only the crawler is measured."""
+
+    name = "Sitewarden, fleet crawler"
+
+    def __init__(self) -> None:
+        stack = Stack(Path(tempfile.mkdtemp()))
+        stack.start()
+        subprocess.run([SITEWARDEN, "migrate"], env=SETTINGS | stack.settings, check=True, capture_output=True)
+        self._mongo = pymongo.MongoClient[dict[str, Any]](stack.settings["SITEWARDEN_MONGO_URL"])
+        names = ("crawler", "api", "scheduler", "notifier")
+        crawler, api, scheduler, _ = (_start("service", name, settings=stack.settings) for name in names)
+        super().__init__(crawler[0], api[1], scheduler[1])
+
+    def round_trips(self) -> int:
+        """Every request that the server got, so the few of the API and the scheduler count against the crawler."""
+        return int(self._mongo.admin.command("serverStatus")["network"]["numRequests"])

@@ -1,0 +1,59 @@
+"""How fast can Scrapy follow a site's links, storing nothing? Each line of input is a round's start URLs, in JSON."""
+
+import json
+import sys
+import time
+from urllib.parse import urljoin
+
+import uvloop
+from lxml import etree
+from scrapy import Request, Spider
+from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.settings import default_settings
+
+SETTINGS = {
+    "TWISTED_REACTOR_ENABLED": False,
+    "CONCURRENT_REQUESTS": 100,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": int(sys.argv[1]),
+    "DOWNLOADER_MIDDLEWARES": dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWARES_BASE),
+    "SPIDER_MIDDLEWARES": dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE),
+    "EXTENSIONS": dict.fromkeys(default_settings.EXTENSIONS_BASE),
+    "STATS_CLASS": "scrapy.statscollectors.DummyStatsCollector",
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
+    "LOG_LEVEL": "ERROR",
+}
+HREFS = etree.XPath("//a/@href", smart_strings=False)
+
+
+class Links(Spider):
+    """LinkExtractor, or a Request for each link with the duplicate filter behind it, costs several times as much."""
+
+    name = "links"
+
+    async def start(self):
+        self.seen, self.resolved = set(self.start_urls), set()
+        for url in self.start_urls:
+            yield Request(url, dont_filter=True)
+
+    def parse(self, response):
+        folder = response.url.rpartition("/")[0]
+        origin = "/".join(response.url.split("/", 3)[:3]) + "/"
+        for href in dict.fromkeys(href.partition("#")[0] for href in HREFS(response.selector.root)):
+            if not href or (folder, href) in self.resolved:
+                continue
+            self.resolved.add((folder, href))
+            url = urljoin(response.url, href)
+            if url.startswith(origin) and url not in self.seen:
+                self.seen.add(url)
+                yield Request(url, dont_filter=True)
+
+
+async def main():
+    runner = AsyncCrawlerRunner(SETTINGS)
+    for line in sys.stdin:
+        await runner.crawl(Links, start_urls=json.loads(line))
+        print(time.time(), flush=True)
+
+
+if __name__ == "__main__":
+    uvloop.run(main())
