@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DOCS_SITE := .cache/python3.11-doc
+ACCELERATOR := tools/build_accelerator.py $(wildcard shared/sitewarden/detect/markup/c/*)
 
 # Without cached bytecode every start of the command compiles the project again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -45,7 +46,7 @@ $(BIN)/pip:
 
 .venv/runtime-installed: requirements.lock
 .venv/dev-installed: requirements-dev.lock
-.venv/runtime-installed .venv/dev-installed: pyproject.toml | $(BIN)/pip
+.venv/runtime-installed .venv/dev-installed: pyproject.toml $(ACCELERATOR) | $(BIN)/pip
 	$(BIN)/pip install --quiet --require-hashes --requirement $(filter %.lock,$^)
 	$(BIN)/pip install --quiet --no-deps --editable .
 	$(BIN)/python -m compileall -q shared services cli

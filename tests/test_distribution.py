@@ -1,5 +1,6 @@
 """Does it work once installed outside the checkout, with nothing but the locked run-time dependencies?"""
 
+import os
 import re
 import shutil
 import signal
@@ -47,11 +48,12 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_check_and_serve_work_when_installed(source, repository, tmp_path, site):
+@pytest.mark.parametrize(("source", "compiler"), [("wheel", "cc"), ("git", "cc"), ("wheel", "no-such-compiler")])
+def test_check_and_serve_work_when_installed(source, compiler, repository, tmp_path, site):
     pip = (sys.executable, "-m", "pip", "--isolated")
     offline = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")
-    run(*pip, "wheel", *offline, "-w", tmp_path, repository if source == "wheel" else f"git+{repository.as_uri()}")
+    project = repository if source == "wheel" else f"git+{repository.as_uri()}"
+    run(*pip, "wheel", *offline, "-w", tmp_path, project, env=os.environ | {"CC": compiler})
     venv.create(home := tmp_path / "venv", symlinks=True)
     run(*pip, "--python", home / "bin/python", "install", *offline, *tmp_path.glob("*.whl"))
     [installed] = home.glob("lib/*/site-packages")
@@ -61,6 +63,9 @@ def test_check_and_serve_work_when_installed(source, repository, tmp_path, site)
         for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
             if not (installed / top).exists():
                 (installed / top).symlink_to(distribution.locate_file(top))
+    is_accelerated = "from sitewarden.detect.markup import native; print(native.ENABLED)"
+    assert run(home / "bin/python", "-c", is_accelerated, cwd=tmp_path).strip() == str(compiler == "cc")
+    assert any(tmp_path.glob("*-none-any.whl")) == (compiler != "cc")
 
     program, statuses = home / "bin/sitewarden", []
     for text in ("The north pier is open. Updated 2 days ago.", "The north pier is closed. Updated 3 days ago."):
@@ -72,6 +77,15 @@ def test_check_and_serve_work_when_installed(source, repository, tmp_path, site)
         assert [website["url"] for website in serve.wait_until_ready().api("GET", "/websites")["items"]] == [site.url()]
     finally:
         serve.stop(signal.SIGKILL)
+
+
+def test_an_editable_install_builds_the_accelerator_in_place_and_leaves_no_stale_one(repository, tmp_path):
+    checkout = shutil.copytree(repository, tmp_path / "checkout")
+    build = (sys.executable, "-c", f"import hatchling.build; hatchling.build.build_editable({str(tmp_path)!r})")
+    for compiler, modules in (("cc", 1), ("false", 0)):
+        run(*build, cwd=checkout, env=os.environ | {"CC": compiler})
+        assert len(list(checkout.glob("shared/sitewarden/detect/markup/_accelerator.*.so"))) == modules
+        assert not run("git", "status", "--porcelain", cwd=checkout)
 
 
 def test_the_locks_agree_with_each_other_and_with_the_project():

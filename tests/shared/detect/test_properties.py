@@ -9,6 +9,7 @@ from sitewarden import urls
 from sitewarden.detect import MAX_FINDING_TEXT, word_diff
 from sitewarden.detect.alignment import align
 from sitewarden.detect.document import Block
+from sitewarden.detect.markup.survey import Survey
 from sitewarden.detect.markup.targets import Targets
 from sitewarden.detect.noise.mentions import find_mentions
 from sitewarden.detect.security.javascript import read_script
@@ -203,4 +204,4 @@ def test_a_call_put_before_any_script_changes_its_shape(code):
     )
 )
 def test_the_quick_way_to_resolve_a_link_agrees_with_the_url_standard(reference):
-    assert Targets(LexborHTMLParser(""), URL).resolve(reference) == urls.resolve(URL, reference)
+    assert Targets(Survey(LexborHTMLParser("")), URL).resolve(reference) == urls.resolve(URL, reference)

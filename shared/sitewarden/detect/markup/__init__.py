@@ -9,6 +9,7 @@ from sitewarden.detect.formats.product import product_facts
 from sitewarden.detect.markup.hiding import hide_by_style
 from sitewarden.detect.markup.nesting import check_nesting
 from sitewarden.detect.markup.scope import REGION_OF_TAG, Scope
+from sitewarden.detect.markup.survey import Survey
 from sitewarden.detect.markup.targets import Targets
 from sitewarden.detect.markup.walk import Walk
 from sitewarden.detect.model import Capture, Rules, Unreadable
@@ -17,16 +18,18 @@ from sitewarden.detect.rules import selectors
 
 def read_html(capture: Capture, rules: Rules) -> Document:
     html = decode(capture.body, capture.header("content-type"))
-    check_nesting(html)
+    encoded = html.encode(errors="ignore")
+    check_nesting(html, encoded)
     try:
         # With events, each option of a select costs a search of all the others.
-        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        tree = LexborHTMLParser(encoded, options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError:
         raise Unreadable("the HTML parser ran out of memory") from None
-    hide_by_style(tree)
-    targets = Targets(tree, capture.url)
-    links, scripts, canonical = targets.followable(tree), targets.scripts(tree), targets.canonical(tree)
-    nofollow = _says_nofollow(tree)
+    survey = Survey(tree)
+    hide_by_style(survey)
+    targets = Targets(survey, capture.url)
+    links, scripts, canonical = targets.followable(), targets.scripts(), targets.canonical()
+    nofollow = _says_nofollow(survey)
     root = tree.root
     language = (root.attrs.get("lang") or "")[:20] if root else ""
 
@@ -40,6 +43,7 @@ def read_html(capture: Capture, rules: Rules) -> Document:
         return Document("html", links=links, scripts=scripts, canonical=canonical, nofollow=nofollow)
     for node in _outermost(ignored):
         node.decompose(recursive=False)
+    survey = Survey(tree) if ignored else survey
 
     walk = Walk(targets)
     if only:
@@ -47,8 +51,8 @@ def read_html(capture: Capture, rules: Rules) -> Document:
             walk.blocks += _title(node) if node.tag == "title" else []
             walk.read(node, _scope_at(node))
     else:
-        walk.blocks += _title(tree.css_first("title:not(svg title)"))
-        walk.facts += product_facts(tree)
+        walk.blocks += _title(tree.css_first("title:not(svg title)") if survey.tagged["title"] else None)
+        walk.facts += product_facts(tree) if _may_describe_products(survey) else []
         walk.read(root)
     unmatched = tuple(selector for selector, nodes in only.items() if not nodes)
     return Document(
@@ -65,8 +69,13 @@ def read_html(capture: Capture, rules: Rules) -> Document:
     )
 
 
-def _says_nofollow(tree: LexborHTMLParser) -> bool:
-    metas = (node.attributes for node in tree.tags("meta"))
+def _may_describe_products(survey: Survey) -> bool:
+    types = (node.attrs.get("type") or "" for node in survey.tagged["script"])
+    return survey.has_microdata or any("json" in each.lower() for each in types)
+
+
+def _says_nofollow(survey: Survey) -> bool:
+    metas = (node.attributes for node in survey.tagged["meta"])
     orders = (
         meta.get("content") or "" for meta in metas if (meta.get("name") or "").lower() in ("robots", "sitewarden")
     )

@@ -2,7 +2,9 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
+
+from sitewarden.detect.markup.survey import Survey
 
 MAX_STYLE_LENGTH = 2000
 """An injected style is short. A longer one is a design, whose rules override each other."""
@@ -40,9 +42,18 @@ def is_hidden(tag: str, attributes: dict[str, str | None]) -> bool:
     return tag not in ("html", "body")
 
 
-def hide_by_style(tree: LexborHTMLParser) -> None:
+def hide_by_style(survey: Survey) -> None:
     """Give the `hidden` attribute to what a short style element hides by class or id."""
-    sheets = (style.text() for style in tree.css("style:not([media]):not(noscript style)"))
+    if not _hidden_by(survey.tagged["style"]):
+        return
+    if selectors := _hidden_by(survey.tree.css("style:not([media]):not(noscript style)")):
+        for node in survey.tree.css(", ".join(selectors)):
+            if "display" not in (node.attrs.get("style") or ""):
+                node.attrs["hidden"] = ""
+
+
+def _hidden_by(styles: list[LexborNode]) -> list[str]:
+    sheets = (style.text() for style in styles)
     rules = [
         rule.partition("{")
         for sheet in sheets
@@ -52,7 +63,4 @@ def hide_by_style(tree: LexborHTMLParser) -> None:
     names = [
         name.strip() for selectors, _, declarations in rules if _hides(declarations) for name in selectors.split(",")
     ]
-    if simple := [name for name in names if _SIMPLE_SELECTOR.fullmatch(name)][:MAX_HIDING_RULES]:
-        for node in tree.css(", ".join(simple)):
-            if "display" not in (node.attrs.get("style") or ""):
-                node.attrs["hidden"] = ""
+    return [name for name in names if _SIMPLE_SELECTOR.fullmatch(name)][:MAX_HIDING_RULES]

@@ -6,6 +6,7 @@ their depth. That has to be estimated before parsing, since a parse cannot be in
 
 import re
 
+from sitewarden.detect.markup import native
 from sitewarden.detect.model import Unreadable
 
 MAX_DEPTH = 2000
@@ -15,6 +16,8 @@ MAX_ATTRIBUTES = 2000
 _ALWAYS_QUICK = 2000
 _MAX_WORK = 200_000_000
 _MAX_COPIES = 1_500_000
+_USUAL_DEPTH = 100
+_USUALLY_OPEN = 4
 _CHUNK = 1 << 17
 _TAG = re.compile(r"<(/?[a-z][^\s/>]*+)")
 _NOT_NESTED = re.compile(
@@ -40,11 +43,11 @@ def too_deep() -> Unreadable:
     return Unreadable(f"its elements are nested more than {MAX_DEPTH} deep, or nearly so throughout")
 
 
-def check_nesting(html: str) -> None:
-    tags = html.count("<")
-    if tags > MAX_TAGS:
+def check_nesting(html: str, encoded: bytes) -> None:
+    tags = encoded.count(b"<") if len(encoded) > MAX_TAGS or not native.ENABLED else None
+    if tags and tags > MAX_TAGS:
         raise Unreadable(f"it has {tags} tags; the limit is {MAX_TAGS}")
-    if tags > _ALWAYS_QUICK:
+    if not _is_plainly_shallow(encoded) and (tags or encoded.count(b"<")) > _ALWAYS_QUICK:
         _check_depth(html)
     if _has_crowded_tag(html):
         raise Unreadable(f"one of its elements has {MAX_ATTRIBUTES} attributes or more")
@@ -60,6 +63,20 @@ def _has_crowded_tag(html: str) -> bool:
     return False
 
 
+def _is_plainly_shallow(encoded: bytes) -> bool:
+    """The accelerator gives only upper bounds. Where even those are within the limits, no estimate is needed."""
+    bounds = native.accelerator.measure_nesting(encoded, _nature, MAX_DEPTH) if native.ENABLED else None
+    if bounds is None:
+        return False
+    tags, deepest, reopened = bounds
+    left_open = reopened + max(0, deepest + 1 - _USUAL_DEPTH)
+    return (deepest + 1) * tags <= _MAX_WORK and (left_open <= _USUALLY_OPEN or left_open * tags <= _MAX_COPIES)
+
+
+def _nature(name: str) -> int:
+    return 1 if (name := name.lower()) in _VOID else 2 if name in _REOPENED else 0
+
+
 def _check_depth(html: str) -> None:
     markup = _NOT_NESTED.sub(_without_leaves, html)
     opened = ["#document"]
@@ -73,8 +90,8 @@ def _check_depth(html: str) -> None:
         work += deepest * len(names)
         if deepest > 3 * MAX_DEPTH or work > _MAX_WORK:
             raise too_deep()
-        left_open = sum(name in _REOPENED for name in opened) + max(0, deepest - len(opened) - 100)
-        if left_open > 4:
+        left_open = sum(name in _REOPENED for name in opened) + max(0, deepest - len(opened) - _USUAL_DEPTH)
+        if left_open > _USUALLY_OPEN:
             # The parser reopens at most three that are written alike.
             styles = len(set(_STYLED.findall(markup))) if styles is None else styles
             copies += min(left_open, 3 * styles) * len(names)

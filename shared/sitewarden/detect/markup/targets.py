@@ -3,37 +3,46 @@
 import hashlib
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
 from sitewarden import urls
 from sitewarden.detect.addresses import UNKNOWN_SITE, without_session
 from sitewarden.detect.document import tidy
+from sitewarden.detect.markup.survey import Survey
 
 _REFRESH = re.compile(r"\s*[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?['\"]?([^'\"]*)", re.IGNORECASE)
 # What the URL standard leaves as it is, which is most links, and so need not be parsed.
 _PLAIN = re.compile(
-    r"(https?://(?:(?!xn--)[a-z0-9][a-z0-9-]*+\.)++(?!xn--)[a-z][a-z0-9-]*+)?(?=/)"
-    r"((?:/[\w~-][\w.~%,:;=+-]*+)*+/?(?:\?[\w.~%,:;=&+/-]++)?)(?:#.*)?",
+    r"(?:(https?://(?:(?!xn--)[a-z0-9][a-z0-9-]*+\.)++(?!xn--)[a-z][a-z0-9-]*+)?/|(?![^/?#]*:)(?=[\w.~-])((?:\.\./)*+))"
+    r"((?:[\w~-][\w.~%,:;=+-]*+/?)*+(?:\?[\w.~%,:;=&+/-]++)?)(?:#.*)?",
     re.ASCII,
 )
+_MAX_PLAIN = 1000
+_CANONICAL = re.compile(r"(?<![^ \t\n\f\r])canonical(?![^ \t\n\f\r])", re.IGNORECASE | re.ASCII)
 _PROTECTED_EMAIL = "/cdn-cgi/l/email-protection"
 
 
 class Targets:
     """Resolves the references of one page, each of them once."""
 
-    def __init__(self, tree: LexborHTMLParser, url: str) -> None:
+    def __init__(self, survey: Survey, url: str) -> None:
         self.page = url or f"{UNKNOWN_SITE}/"
-        base = tree.css_first("base[href]")
-        self.base = (base and urls.resolve(self.page, base.attributes["href"] or "")) or self.page
-        self._origin = urls.origin_of(urls.resolve(self.base, "/") or f"{UNKNOWN_SITE}/")
+        self._survey = survey
+        base = next((node.attrs["href"] or "" for node in survey.tagged["base"] if "href" in node.attrs), None)
+        self.base = (base is not None and urls.resolve(self.page, base)) or self.page
+        folder = urls.resolve(self.base, ".")
+        self._origin = urls.origin_of(folder or urls.resolve(self.base, "/") or f"{UNKNOWN_SITE}/")
+        self._folder = folder[len(self._origin) :] if folder and len(folder) < _MAX_PLAIN else None
         self._resolved: dict[str, str | None] = {}
 
     def resolve(self, reference: str) -> str | None:
         if reference in self._resolved:
             return self._resolved[reference]
-        if len(reference) < 1000 and (plain := _PLAIN.fullmatch(reference)):
-            url: str | None = (plain[1] or self._origin) + plain[2]
+        plain = _PLAIN.fullmatch(reference) if len(reference) < _MAX_PLAIN else None
+        if plain and plain[2] is None:
+            url: str | None = f"{plain[1] or self._origin}/{plain[3]}"
+        elif plain and self._folder:
+            url = f"{self._origin}{self._folder.rsplit('/', len(plain[2]) // 3 + 1)[0]}/{plain[3]}"
         else:
             url = urls.resolve(self.base, reference)
         self._resolved[reference] = url
@@ -43,31 +52,40 @@ class Targets:
         """The reference as it is compared: resolved, and less what differs from visit to visit."""
         if _PROTECTED_EMAIL in reference:
             return f"mailto:{reveal_email(reference.partition('#')[2])}"
-        if url := self.resolve(reference):
-            route = reference.partition("#")[2] if "#" in reference else ""
-            return f"{without_session(url)}#{tidy(route)}" if route[:1] in ("/", "!") else without_session(url)
+        if url := self.web_target(reference):
+            return url
         if len(reference := tidy(reference)) > 200:
             return f"{reference[:40]}… {hashlib.sha256(reference.encode()).hexdigest()[:16]}"
         return reference
 
-    def followable(self, tree: LexborHTMLParser) -> tuple[str, ...]:
-        references = []
-        for node in tree.css("a[href], area[href], iframe[src], frame[src], meta[http-equiv=refresh i]"):
-            tag = node.tag
-            if tag == "meta":
-                references.append(refresh_target(node.attrs.get("content") or "") or None)
-            else:
-                references.append(node.attrs.get("href" if tag in ("a", "area") else "src"))
-        wanted = (each for each in dict.fromkeys(references) if each and _PROTECTED_EMAIL not in each)
+    def web_target(self, reference: str) -> str | None:
+        """The target, if it is on the web. Its fragment counts only where it is an application's route."""
+        if _PROTECTED_EMAIL in reference or not (url := self.resolve(reference)):
+            return None
+        route = reference.partition("#")[2]
+        return f"{without_session(url)}#{tidy(route)}" if route[:1] in ("/", "!") else without_session(url)
+
+    def followable(self) -> tuple[str, ...]:
+        references = [each if isinstance(each, str) else _loaded_by(each) for each in self._survey.found]
+        wanted = [each for each in dict.fromkeys(references) if each and _PROTECTED_EMAIL not in each]
         return tuple(dict.fromkeys(filter(None, map(self.resolve, wanted))))
 
-    def scripts(self, tree: LexborHTMLParser) -> tuple[str, ...]:
-        sources = filter(None, (node.attrs.get("src") for node in tree.css("script[src]")))
+    def scripts(self) -> tuple[str, ...]:
+        sources = filter(None, [node.attrs.get("src") for node in self._survey.tagged["script"]])
         return tuple(dict.fromkeys(filter(None, map(self.resolve, sources))))
 
-    def canonical(self, tree: LexborHTMLParser) -> str | None:
-        link = tree.css_first("link[rel~=canonical i][href]")
-        return self.resolve(link.attrs.get("href") or "") if link else None
+    def canonical(self) -> str | None:
+        for link in self._survey.tagged["link"]:
+            if _CANONICAL.search(link.attrs.get("rel") or "") and "href" in link.attrs:
+                return self.resolve(link.attrs["href"] or "")
+        return None
+
+
+def _loaded_by(node: LexborNode) -> str | None:
+    tag = node.tag
+    if tag == "meta" and (node.attrs.get("http-equiv") or "").lower() == "refresh":
+        return refresh_target(node.attrs.get("content") or "")
+    return node.attrs.get("src") if tag in ("iframe", "frame") else None
 
 
 def refresh_target(content: str) -> str:

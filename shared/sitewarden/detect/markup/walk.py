@@ -1,15 +1,17 @@
 """Which blocks and facts does a tree of elements hold?
 
-This loop sees every node of every changed page, so it is written for speed: one pass, no recursion, and nothing
-done for an element that has no bearing.
+It takes one pass and no recursion. With the accelerator, `c/traverse.c` goes through the elements that the rules at the
+end of this file call plain, and only the others come here. So an element that gets a new meaning must not be plain.
 """
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from sitewarden.detect.document import Block, Element, Fact, tidy
+from sitewarden.detect.markup import native
 from sitewarden.detect.markup.facts import FACTS_OF_TAG
 from sitewarden.detect.markup.hiding import has_hiding_class
 from sitewarden.detect.markup.labels import describe_gauge, describe_input, describe_media, describe_state
@@ -23,6 +25,7 @@ from sitewarden.detect.markup.scope import (
     Scope,
     scope_within,
 )
+from sitewarden.detect.markup.survey import LINK_TAGS
 from sitewarden.detect.markup.targets import Targets, reveal_email
 
 MAX_ROW_TEXT = 1500
@@ -36,9 +39,12 @@ _BLOCK_TAGS = frozenset(
 )
 _UNREAD_TAGS = frozenset({"script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist", "desc"})
 _FACT_REGIONS = {"script": "script", "inline": "script", "form": "form", "field": "form", "payee": "form"}
+_HIDDEN_EMAIL = "data-cfemail"
 _new_block: Callable[[type[Block], tuple[object, ...]], Block] = tuple.__new__
 
 Leave = Callable[[], None]
+Opened = tuple[Element | None, Leave | None, Leave | None]
+"""The element round one that is open, what ends it, and what restores the scope."""
 
 
 class Walk:
@@ -60,42 +66,48 @@ class Walk:
     def read(self, top: LexborNode, scope: Scope | None = None) -> None:
         """Add an element. With a `scope` it is one that the user selected, so its own marks do not count."""
         self._scope = scope or Scope()
-        parts, plain_attributes, plain_classes = self._parts, self._plain_attributes, self._plain_classes
-        stack: list[tuple[LexborNode, Element | None, Leave | None, Leave | None]] = []
-        node: Any = top  # The stubs allow None for each tag and text, and checking that here would cost a tenth.
-        while True:
+        opened = self._open(top, top.tag or "", 0, selected=scope is not None)
+        if top.tag not in _UNREAD_TAGS:
+            self._traverse(top)
+        self._leave(*opened)
+        self._end_block()
+
+    def _traverse(self, top: LexborNode) -> None:
+        if native.ENABLED:
+            rules = _kind, _is_plain_attribute, _is_plain_class, _is_plain_id, self._plain_target
+            native.accelerator.traverse(self, top, rules, Block, tidy, MAX_DEPTH)
+            return
+        parts = self._parts
+        stack: list[tuple[LexborNode, Opened]] = []
+        # The stubs allow None for each tag and text, and checking that here would cost a tenth.
+        node: Any = top.first_child
+        while node is not None or stack:
             if node is None:
-                node, outer, leave, restore = stack.pop()
+                node, (outer, leave, restore) = stack.pop()
                 if leave or restore or self._element is not outer:
                     self._leave(outer, leave, restore)
-                if not stack:
-                    break
-                node = node.next
             elif (tag := node.tag) == "-text":
                 text = node.text_content
                 if parts or not text.isspace():
                     parts.append(text)
-                node = node.next
-            elif tag == "-comment" or tag is None:
-                node = node.next
-            else:
-                attributes, outer, restore = node.attributes, self._element, None
-                names = attributes.get("class") or ""
-                if tag in _BLOCK_TAGS:
-                    if parts:
-                        self._end_block()
-                    self._element = (outer, tag, names)
-                if tag in SCOPE_TAGS or names not in plain_classes or not plain_attributes.issuperset(attributes):
-                    restore = self._enter_scope(
-                        node, tag, attributes, len(stack), selected=scope is not None and not stack
-                    )
-                stack.append(
-                    (node, outer, _ENTER[tag](self, node, tag, attributes) if tag in _ENTER else None, restore)
-                )
-                if len(stack) > MAX_DEPTH:
-                    raise too_deep()
+            elif tag != "-comment" and tag is not None:
+                stack.append((node, self._open(node, tag, len(stack) + 1)))
                 node = None if tag in _UNREAD_TAGS else node.first_child
-        self._end_block()
+                continue
+            node = node.next
+
+    def _open(self, node: LexborNode, tag: str, depth: int, selected: bool = False) -> Opened:
+        if depth >= MAX_DEPTH:
+            raise too_deep()
+        attributes, outer, restore = node.attributes, self._element, None
+        names = attributes.get("class") or ""
+        if tag in _BLOCK_TAGS:
+            if self._parts:
+                self._end_block()
+            self._element = (outer, tag, names)
+        if tag in SCOPE_TAGS or names not in self._plain_classes or not self._plain_attributes.issuperset(attributes):
+            restore = self._enter_scope(node, tag, attributes, depth, selected=selected)
+        return outer, _ENTER[tag](self, node, tag, attributes) if tag in _ENTER else None, restore
 
     def _leave(self, outer: Element | None, leave: Leave | None, restore: Leave | None) -> None:
         if leave:
@@ -127,21 +139,21 @@ class Walk:
         self, node: LexborNode, tag: str, attributes: Attributes, depth: int, *, selected: bool
     ) -> Leave | None:
         telling = tag in SCOPE_TAGS
-        for name in attributes.keys() - self._plain_attributes:
-            if name.startswith("on") and name.isalpha():
+        for name in sorted(attributes.keys() - self._plain_attributes):
+            if _is_plain_attribute(name):
+                self._plain_attributes.add(name)
+            elif _is_handler(name):
                 self._add_fact("inline", name, attributes[name] or "")
-            elif name == "data-cfemail":
+            elif name == _HIDDEN_EMAIL:
                 node.inner_html = ""
                 self._parts.append(reveal_email(attributes[name] or ""))
             elif name == "id":
-                telling = telling or hints_of((attributes[name] or "")[:MAX_NAMES_LENGTH]) is not None
+                telling = telling or not _is_plain_id(attributes[name] or "")
             elif name in SCOPE_ATTRIBUTES:
                 telling = True
-            else:
-                self._plain_attributes.add(name)
         names = attributes.get("class") or ""
         if names not in self._plain_classes:
-            if hints_of(names[:MAX_NAMES_LENGTH]) or has_hiding_class(names):
+            if _tells_of_scope(names):
                 telling = True
             else:
                 self._plain_classes.add(names)
@@ -210,10 +222,10 @@ class Walk:
 
     def _anchor(self, node: LexborNode, tag: str, attributes: Attributes) -> Leave | None:
         reference = (attributes.get("href") or "").strip()
-        if reference[:11].lower() == "javascript:":
-            self._add_fact("inline", "href", reference[11:])
+        if _is_code(reference):
+            self._add_fact("inline", "href", reference.partition(":")[2])
             return None
-        if not reference or (reference[0] == "#" and not reference.startswith(("#/", "#!"))):
+        if _stays_here(reference):
             return None
         if self._scope.keeps_lines and not self._aside and "\n" in "".join(self._parts[-4:]):
             # The link belongs to the line that it is on.
@@ -229,12 +241,23 @@ class Walk:
             if links is not self._links or "".join(self._parts[start:]).strip():
                 if "disabled" in (attributes.get("class") or "") or "aria-disabled" in attributes:
                     self._parts.append(describe_state(attributes))
-            elif len(self.blocks) > blocks:
-                self.blocks[-1] = self.blocks[-1]._replace(links=(*self.blocks[-1].links, links.pop()))
             else:
-                self._parts.append(" [link] ")
+                self._end_empty_link(blocks)
 
         return leave
+
+    def _plain_target(self, reference: str) -> str | None:
+        """Empty if it is no link, and None unless it is a link whose target a plain fragment would not change."""
+        reference = reference.strip()
+        if _stays_here(reference):
+            return ""
+        return None if _is_code(reference) else self._targets.web_target(reference)
+
+    def _end_empty_link(self, blocks_before: int) -> None:
+        if len(self.blocks) > blocks_before:
+            self.blocks[-1] = self.blocks[-1]._replace(links=(*self.blocks[-1].links, self._links.pop()))
+        else:
+            self._parts.append(" [link] ")
 
     def _cell(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         if self._cells > 1:
@@ -249,13 +272,13 @@ class Walk:
         def leave() -> None:
             self._end_block()
             self._cells = outer_cells
-            if len(self.blocks) > start + 1 or (len(self.blocks) > start and self.blocks[-1].element is not row):
-                self._join_row(start, row, holds_table=rows != self._rows)
+            self._join_row(start, row, rows)
 
         return leave
 
-    def _join_row(self, start: int, row: Element | None, *, holds_table: bool) -> None:
-        if holds_table:
+    def _join_row(self, start: int, row: Element | None, number: int) -> None:
+        holds_table, count = number != self._rows, len(self.blocks) - start
+        if holds_table or not count or (count == 1 and self.blocks[-1].element is row):
             return
         cells = [block for block in self.blocks[start:] if not block.hidden and block.tag != "img"]
         if not cells or sum(len(cell.text) for cell in cells) > MAX_ROW_TEXT or any(c.tag == "h1" for c in cells):
@@ -275,7 +298,7 @@ class Walk:
 
 _ENTER: dict[str, Callable[[Walk, LexborNode, str, Attributes], Leave | None]] = {
     **dict.fromkeys(FACTS_OF_TAG, Walk._with_facts),
-    **dict.fromkeys(("a", "area"), Walk._anchor),
+    **dict.fromkeys(LINK_TAGS, Walk._anchor),
     **dict.fromkeys(("img", "video", "audio", "source"), Walk._media),
     **dict.fromkeys(("td", "th"), Walk._cell),
     **dict.fromkeys(("del", "s", "strike"), Walk._struck),
@@ -284,3 +307,50 @@ _ENTER: dict[str, Callable[[Walk, LexborNode, str, Attributes], Leave | None]] =
     "br": Walk._break,
     "tr": Walk._row,
 }
+
+
+class _Kind(IntEnum):
+    """What the accelerator does with a plain element. `c/traverse.c` has the same numbers."""
+
+    OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD = range(8)
+
+
+_KIND_OF_ENTER = {Walk._anchor: _Kind.ANCHOR, Walk._cell: _Kind.CELL, Walk._row: _Kind.ROW, Walk._break: _Kind.BREAK}
+_KINDS = {
+    **dict.fromkeys(_BLOCK_TAGS, _Kind.BLOCK),
+    **{tag: _KIND_OF_ENTER.get(enter, _Kind.OTHER) for tag, enter in _ENTER.items()},
+    **dict.fromkeys(SCOPE_TAGS, _Kind.OTHER),
+    **dict.fromkeys(_UNREAD_TAGS, _Kind.UNREAD),
+}
+
+
+def _kind(tag: str) -> int:
+    return _KINDS.get(tag, _Kind.INLINE)
+
+
+def _is_handler(name: str) -> bool:
+    return name.startswith("on") and name.isalpha()
+
+
+def _is_plain_attribute(name: str) -> bool:
+    return name not in SCOPE_ATTRIBUTES and name not in (_HIDDEN_EMAIL, "aria-disabled") and not _is_handler(name)
+
+
+def _tells_of_scope(names: str) -> bool:
+    return hints_of(names[:MAX_NAMES_LENGTH]) is not None or has_hiding_class(names)
+
+
+def _is_plain_class(names: str) -> bool:
+    return "disabled" not in names and not _tells_of_scope(names)
+
+
+def _is_plain_id(name: str) -> bool:
+    return hints_of(name[:MAX_NAMES_LENGTH]) is None
+
+
+def _is_code(reference: str) -> bool:
+    return reference[:11].lower() == "javascript:"
+
+
+def _stays_here(reference: str) -> bool:
+    return not reference or (reference[0] == "#" and not reference.startswith(("#/", "#!")))

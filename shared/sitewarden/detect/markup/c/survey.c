@@ -1,0 +1,59 @@
+/* Which references and which wanted elements does a tree hold? One pass, in place of a pass for each selector. */
+
+#include "accelerator.h"
+
+typedef struct {
+    Memo wanted_tags, link_tags, references;
+    const char *wanted_attribute;
+    View *root;
+    PyObject *found;
+} Survey;
+
+static bool note(Survey *survey, Node *element) {
+    Span tag = tag_of(element);
+    Answer *wanted = ask(&survey->wanted_tags, tag), *link = wanted ? ask(&survey->link_tags, tag) : NULL;
+    if (!link)
+        return false;
+    bool is_wanted = wanted->answer == Py_True;
+    for (Attribute *each = first_attribute(element); each; each = next_attribute(each)) {
+        Span name = name_of(each);
+        is_wanted |= spells(name, survey->wanted_attribute);
+        /* The rule of this memo is `found.append`, so what is already in the memo is not added again. */
+        if (link->answer == Py_True && spells(name, "href") &&
+            !ask(&survey->references, without_plain_fragment(value_of(each))))
+            return false;
+    }
+    if (!is_wanted)
+        return true;
+    PyObject *view = view_of(element, survey->root);
+    bool done = view && PyList_Append(survey->found, view) == 0;
+    Py_XDECREF(view);
+    return done;
+}
+
+static Node *following(Node *node, Node *root) {
+    if (node->first_child)
+        return node->first_child;
+    while (node != root && !node->next)
+        node = node->parent;
+    return node == root ? NULL : node->next;
+}
+
+PyObject *survey(PyObject *module, PyObject *arguments) {
+    Survey it = {0};
+    if (!PyArg_ParseTuple(arguments, "O!OOs", view_type, &it.root, &it.link_tags.rule, &it.wanted_tags.rule,
+                          &it.wanted_attribute))
+        return NULL;
+    PyObject *append = PyUnicode_InternFromString("append");
+    bool ok = append && (it.found = PyList_New(0)) && (it.references.rule = PyObject_GetAttr(it.found, append));
+    Py_XDECREF(append);
+    for (Node *node = it.root->node; ok && node; node = following(node, it.root->node))
+        ok = node->type != ELEMENT_NODE || note(&it, node);
+    forget(&it.wanted_tags);
+    forget(&it.link_tags);
+    forget(&it.references);
+    Py_XDECREF(it.references.rule);
+    if (!ok)
+        Py_CLEAR(it.found);
+    return it.found;
+}
