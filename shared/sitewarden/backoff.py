@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 
 def backoff(failures: int, chance: float, ceiling: float = 300) -> float:
@@ -11,8 +12,14 @@ def backoff(failures: int, chance: float, ceiling: float = 300) -> float:
 
 
 def http_date(value: str | None) -> datetime | None:
+    return _parsed_date(value[:100]) if value else None
+
+
+@lru_cache(maxsize=1024)
+def _parsed_date(value: str) -> datetime | None:
+    """All replies of one second have the same Date."""
     with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(value or "")
+        moment = parsedate_to_datetime(value)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     return None
 

@@ -1,6 +1,7 @@
 """A web server on loopback, on a thread of its own, that remembers what it was asked."""
 
 import asyncio
+import ssl
 import threading
 import time
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ class Seen:
     headers: CIMultiDictProxy
     body: bytes
     at: float
+    client_port: int = 0
+    """The same for requests that shared a connection."""
 
 
 def html(text, *links, title="Harbour office", head=""):
@@ -41,6 +44,27 @@ def redirect(location, status=302, **headers):
 
 async def silent(request):
     await asyncio.sleep(600)
+
+
+def raw(*parts, hang_up=True):
+    """These very bytes, each part in a packet of its own."""
+
+    async def handler(request):
+        for part in parts:
+            request.transport.write(part)
+            await asyncio.sleep(0.002)
+        if not hang_up:
+            await silent(request)
+        request.transport.close()
+        return web.Response()
+
+    return handler
+
+
+def tls(authority, name="127.0.0.1"):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert(name).configure_cert(context)
+    return context
 
 
 def in_turn(*answers):
@@ -86,7 +110,8 @@ class Site:
         self._at_once += 1
         self.most_at_once = max(self.most_at_once, self._at_once)
         try:
-            self.seen.append(Seen(request.raw_path, request.headers, await request.content.read(), time.monotonic()))
+            port, body = request.transport.get_extra_info("peername")[1], await request.content.read()
+            self.seen.append(Seen(request.raw_path, request.headers, body, time.monotonic(), port))
             await asyncio.sleep(self.delay)
             if request.raw_path in self.pages:
                 return await _as_handler(self.pages[request.raw_path])(request)

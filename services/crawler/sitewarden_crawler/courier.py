@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,8 @@ from sitewarden_crawler.sitemaps import MAX_SITEMAPS_IN_ROBOTS
 
 MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
+_REFRESH_AT_ONCE = re.compile(r"""\s*0[0.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
+_STUB_BYTES = 1024
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
 
 
@@ -65,8 +68,19 @@ class Errand:
     extras: Extras = field(default_factory=Extras)
 
     def headers_for(self, url: str) -> dict[str, str]:
-        given = self.access.headers if shares_credentials(self.job.url, url) else harmless(self.access.headers)
-        return {"Accept": ACCEPT, **{name.title(): value for name, value in given.items()}}
+        """With the website's credentials, if the URL is on the server that they were given for."""
+        access = self.access
+        if not (access.headers or access.cookies or access.basic_auth):
+            return {"Accept": ACCEPT}
+        trusted = shares_credentials(self.job.url, url)
+        given = access.headers if trusted else harmless(access.headers)
+        headers = {"Accept": ACCEPT, **{name.title(): value for name, value in given.items()}}
+        if trusted and access.basic_auth:
+            headers["Authorization"] = access.basic_auth.header
+        if trusted and access.cookies:
+            pairs = [headers.get("Cookie", ""), *(f"{name}={value}" for name, value in access.cookies.items())]
+            headers["Cookie"] = "; ".join(filter(None, pairs))
+        return headers
 
 
 class Courier:
@@ -93,11 +107,10 @@ class Courier:
                 await self._obey_robots(url, errand)
             asked = conditions(known.headers, known.date) if known and known.url == url else {}
             reply = await self._request(url, cookies.added_to(errand.headers_for(url), url) | asked, limits, errand)
-            if 200 <= reply.status < 300 or (asked and reply.status == HTTPStatus.NOT_MODIFIED):
-                return replace(reply, redirects=chain[:-1])
-            target = _target(reply)
-            if errand.stays and not errand.stays(target):
-                return replace(reply, redirects=chain[:-1])
+            arrived = 200 <= reply.status < 300 or (asked and reply.status == HTTPStatus.NOT_MODIFIED)
+            target = _refresh_target(reply, chain) if arrived else _target(reply)
+            if not target or (errand.stays and not errand.stays(target)):
+                return replace(reply, redirects=chain[:-1]) if len(chain) > 1 else reply
             if len(chain) > MAX_REDIRECTS:
                 loop = "a redirect loop" if target in chain else "too many redirects"
                 raise FetchError(f"{loop}: gave up after {MAX_REDIRECTS}, at {target}")
@@ -123,10 +136,10 @@ class Courier:
 
     async def _request(self, url: str, headers: dict[str, str], limits: Limits, errand: Errand) -> Capture:
         try:
-            reply = await self._send(url, headers, limits)
+            reply = await self._send(url, headers, limits, errand.access)
         except ConnectionDropped:
             try:
-                reply = await self._send(url, headers, limits)
+                reply = await self._send(url, headers, limits, errand.access)
             except ConnectionDropped as error:
                 raise FetchError(diagnose(error).reason, transient=True) from None
         if reply.status == HTTPStatus.TOO_MANY_REQUESTS or reply.status >= 500:
@@ -136,7 +149,7 @@ class Courier:
             raise FetchError(_status(reply), transient=True, reply=reply, wait=wait)
         return reply
 
-    async def _send(self, url: str, headers: dict[str, str], limits: Limits) -> Capture:
+    async def _send(self, url: str, headers: dict[str, str], limits: Limits, access: Access) -> Capture:
         bucket = self._lease.bucket
         async with self._turn:
             while wait := bucket.wait(now := time.time()):
@@ -149,36 +162,60 @@ class Courier:
             bucket.take(now)
         started, refused = time.monotonic(), False
         try:
-            reply = await fetch(self._session, url, headers, limits)
+            reply = await fetch(self._session, url, headers, limits, access)
             refused = reply.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
         finally:
             bucket.adapt(time.monotonic() - started, refused)
         return reply
 
     async def _robots(self, url: str, errand: Errand) -> robots.Robots:
-        origin = origin_of(url)
-        if known := self._cache.get(origin):
+        if known := self._cache.get(url, errand.access):
             return known
         async with self._reading_robots:
-            if not (known := self._cache.get(origin)):
+            if not (known := self._cache.get(url, errand.access)):
                 try:
-                    known = robots.Robots(await self._robots_body(f"{origin}/robots.txt", errand))
+                    known = await self._read_robots(url, errand)
                 except FetchError as error:
                     reason = f"{error} (while reading robots.txt)"
                     raise FetchError(reason, transient=error.transient, wait=error.wait) from None
-                self._cache.put(origin, known)
+                self._cache.put(url, errand.access, known)
             return known
 
-    async def _robots_body(self, url: str, errand: Errand) -> bytes:
-        """Empty if there is none. The answer serves every customer, so no credentials go with the question."""
+    async def _read_robots(self, page: str, errand: Errand) -> robots.Robots:
+        """The answer serves every customer, so no credentials go with the question."""
+        url, access, cookies = f"{origin_of(page)}/robots.txt", errand.access, ChainCookies()
         limits = Limits(errand.job.timeout, robots.MAX_BYTES, truncate=True)
+        others: list[str] = []
         for _ in range(robots.MAX_REDIRECTS + 1):
-            reply = await self._request(url, harmless(errand.access.headers), limits, errand)
+            reply = await self._request(url, cookies.added_to(harmless(access.headers), url), limits, errand)
+            if reply.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+                raise FetchError(_status(reply))
             try:
                 url = _target(reply)
             except FetchError:
-                return reply.body if reply.status < HTTPStatus.MULTIPLE_CHOICES else b""
-        return b""
+                break
+            cookies.keep(reply)
+            # We do not hold the other origin's lease. However many sites lead to its file, it is asked for once.
+            if url == f"{origin_of(url)}/robots.txt":
+                if known := self._cache.get(origin_of(url) + page.removeprefix(origin_of(page)), access):
+                    return known
+                others.append(url)
+        else:
+            # Those further along the chain may still reach a file in five redirects.
+            others.clear()
+        rules = await asyncio.to_thread(robots.Robots, reply) if len(reply.body) > _STUB_BYTES else robots.Robots(reply)
+        for other in others:
+            self._cache.put(other, access, rules)
+        return rules
+
+
+def _refresh_target(reply: Capture, chain: tuple[str, ...]) -> str | None:
+    """Some frameworks redirect by a Refresh header. A page with a delay, or with content of its own, is the page."""
+    if reply.status != HTTPStatus.OK or len(reply.body) > _STUB_BYTES:
+        return None
+    refresh = _REFRESH_AT_ONCE.match(reply.header("refresh") or "")
+    target = resolve(reply.url, refresh[1]) if refresh else None
+    return None if target in chain else target
 
 
 def _status(reply: Capture) -> str:

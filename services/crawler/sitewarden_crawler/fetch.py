@@ -2,26 +2,38 @@
 
 import asyncio
 import ssl
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import aiohttp
+from prometheus_client import Counter
 from yarl import URL
 
+from sitewarden.access import Access, BasicAuth
 from sitewarden.backoff import http_date
 from sitewarden.clock import utc_now
 from sitewarden.detect import Capture, Certificate
+from sitewarden.runtime.connections import tls_context
 from sitewarden.runtime.guard import Guard
 from sitewarden.runtime.http import ConnectionDropped, diagnose, guarded_session
+from sitewarden_crawler.compression import Damaged, unpack
 from sitewarden_crawler.metrics import REQUESTS
 
 if TYPE_CHECKING:
     from aiohttp.connector import Connection
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-# Enough of an error page to see whether it is a defacement. Reading a redirect's keeps the connection alive.
+# Enough of an error page to see whether it is a defacement.
 ERROR_BODY_BYTES = 65_536
+# Reading a redirect's body keeps the connection alive, which is worth only so long a wait.
+REDIRECT_BODY_SECONDS = 0.5
+# A longer body is unpacked off the event loop.
+_QUICK_BYTES = 256 * 1024
+_ASCII = bytes(range(128))
 
 
 class FetchError(Exception):
@@ -56,30 +68,50 @@ class _Response(aiohttp.ClientResponse):
     async def start(self, connection: "Connection") -> aiohttp.ClientResponse:
         peer = connection.transport.get_extra_info("peercert") if connection.transport else None
         if peer:
-            issuer = dict(pair for name in peer["issuer"] for pair in name)
-            self.certificate = Certificate(
-                issuer.get("organizationName") or issuer.get("commonName", ""),
-                datetime.fromtimestamp(ssl.cert_time_to_seconds(peer["notAfter"]), UTC),
-            )
+            self.certificate = _certificate(peer["issuer"], peer["notAfter"])
         return await super().start(connection)
+
+
+@lru_cache(maxsize=1024)
+def _certificate(issuer: tuple[tuple[tuple[str, str], ...], ...], expiry: str) -> Certificate:
+    names = dict(pair for name in issuer for pair in name)
+    return Certificate(
+        names.get("organizationName") or names.get("commonName", ""),
+        datetime.fromtimestamp(ssl.cert_time_to_seconds(expiry), UTC),
+    )
 
 
 def crawling_session(guard: Guard) -> aiohttp.ClientSession:
     return guarded_session(guard, _Response)
 
 
-async def fetch(session: aiohttp.ClientSession, url: str, headers: dict[str, str], limits: Limits) -> Capture:
-    """Any status is a capture. Raises FetchError, or ConnectionDropped, which is worth one more try at once."""
-    status = 0
+async def fetch(
+    session: aiohttp.ClientSession, url: str, headers: dict[str, str], limits: Limits, access: Access
+) -> Capture:
+    """Any status is a capture. Raises FetchError, or ConnectionDropped, which is worth one more try at once.
+
+    Of `access` it uses the proxy and the CA bundle. Which credentials go along is for the caller to say.
+    """
+    status, secure = 0, url.startswith("https:")
+    proxy, login = _proxy(access.proxy) if access.proxy else (None, None)
+    if login and not secure:
+        # Without a tunnel the proxy reads the request itself. Inside one, the site would get this header.
+        headers, login = headers | login, None
     try:
         async with (
             asyncio.timeout(limits.seconds),
-            # `encoded` keeps the URL as the site spelled it.
-            session.get(URL(url, encoded=True), headers=headers, allow_redirects=False) as response,
+            session.get(
+                # `encoded` keeps the URL as the site spelled it.
+                URL(url, encoded=True),
+                headers=headers,
+                allow_redirects=False,
+                ssl=tls_context(access.ca_bundle) if secure or (proxy and proxy.scheme == "https") else True,
+                proxy=proxy,
+                proxy_headers=login,
+            ) as response,
         ):
             status = response.status
-            wanted = 200 <= status < 300
-            body = await _read(response, limits if wanted else Limits(limits.seconds, ERROR_BODY_BYTES, True))
+            body = b"" if response.content.at_eof() else await _body(response, limits)
     except TimeoutError:
         what = "the body was still arriving" if status else "no reply"
         raise FetchError(f"timed out: {what} after {limits.seconds:g} s", transient=not status) from None
@@ -88,37 +120,77 @@ async def fetch(session: aiohttp.ClientSession, url: str, headers: dict[str, str
     except (aiohttp.ClientError, OSError) as error:
         found = diagnose(error)
         raise FetchError(found.reason, transient=found.transient) from None
+    except Damaged:
+        raise FetchError("the body could not be decompressed", transient=True) from None
     except ValueError:
         raise FetchError("the URL cannot be requested") from None
     finally:
-        REQUESTS.labels(f"{status // 100}xx" if status else "error").inc()
-    return Capture(
-        url=url,
-        body=b"" if 300 <= status < 400 else body,
-        headers=tuple((name.decode("latin-1").lower(), _text(value)) for name, value in response.raw_headers),
-        date=http_date(response.headers.get("Date")) or utc_now(),
-        status=status,
-        certificate=getattr(response, "certificate", None),
-    )
+        _requests(status // 100).inc()
+    date = http_date(response.headers.get("Date")) or utc_now()
+    return Capture(url, body, _headers(response), date, status, (), getattr(response, "certificate", None))
 
 
-async def _read(response: aiohttp.ClientResponse, limits: Limits) -> bytes:
-    """Counts decompressed bytes as they come: `read()` would inflate a small body to any size first."""
+@cache
+def _requests(hundreds: int) -> Counter:
+    return REQUESTS.labels(f"{hundreds}xx" if hundreds else "error")
+
+
+@lru_cache(maxsize=256)
+def _proxy(text: str) -> tuple[URL, dict[str, str] | None]:
+    """Its login is taken out of the URL, where aiohttp's errors would repeat it."""
+    url = URL(text)
+    if not (url.user or url.password):
+        return url, None
+    login = BasicAuth.model_construct(username=url.user or "", password=url.password or "")
+    return url.with_user(None), {"Proxy-Authorization": login.header}
+
+
+async def _body(response: aiohttp.ClientResponse, limits: Limits) -> bytes:
+    """A status that is not a success counts, whatever becomes of its body."""
+    if 200 <= response.status < 300:
+        body = await _read(response, limits.body_bytes)
+        if len(body) > limits.body_bytes and not limits.truncate:
+            raise FetchError(f"the body is too large: over the limit of {limits.body_bytes:,} bytes")
+        return body[: limits.body_bytes]
+    with suppress(aiohttp.ClientError, OSError, Damaged):
+        if response.status >= 400:
+            return (await _read(response, ERROR_BODY_BYTES))[:ERROR_BODY_BYTES]
+        async with asyncio.timeout(REDIRECT_BODY_SECONDS):
+            await _read(response, ERROR_BODY_BYTES)
+    return b""
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    """Stops soon after the limit, both on the wire and when unpacking."""
     chunks, size = [], 0
-    async for chunk in response.content.iter_any():
+    while size <= limit and (chunk := await response.content.readany()):
         chunks.append(chunk)
         size += len(chunk)
-        if size > limits.body_bytes:
-            response.close()
-            if limits.truncate:
-                return b"".join(chunks)[: limits.body_bytes]
-            raise FetchError(f"the body is too large: over the limit of {limits.body_bytes:,} bytes")
-    return b"".join(chunks)
+    body, headers = b"".join(chunks), response.headers
+    if "Content-Encoding" not in headers:
+        return body
+    encodings = ",".join(headers.getall("Content-Encoding"))
+    whole = size > limit or "Content-Length" in headers or "Transfer-Encoding" in headers
+    if size > _QUICK_BYTES:
+        unpacked = await asyncio.to_thread(unpack, body, encodings, limit, whole=whole)
+    else:
+        unpacked = unpack(body, encodings, limit, whole=whole)
+    if size > limit >= len(unpacked):
+        raise Damaged
+    return unpacked
 
 
-def _text(value: bytes) -> str:
-    """Browsers read a Location as UTF-8; Latin-1 loses nothing of the rest."""
+def _headers(response: aiohttp.ClientResponse) -> tuple[tuple[str, str], ...]:
+    try:
+        return tuple([(name.decode().lower(), value.decode()) for name, value in response.raw_headers])
+    except UnicodeDecodeError:
+        named = [(name.decode().lower(), value) for name, value in response.raw_headers]
+        return tuple((name, _text(name, value)) for name, value in named)
+
+
+def _text(name: str, value: bytes) -> str:
+    """Browsers request the very bytes of a Location. Latin-1 loses nothing of the rest."""
     try:
         return value.decode()
     except UnicodeDecodeError:
-        return value.decode("latin-1")
+        return quote(value, safe=_ASCII) if name == "location" else value.decode("latin-1")

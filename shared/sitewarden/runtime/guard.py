@@ -42,10 +42,12 @@ class Guard:
     def allows(self, address: Address) -> bool:
         return is_public(address) or any(_unwrap(address) in net or address in net for net in self._allowed)
 
+    def check(self, address: Address) -> None:
+        if not self.allows(address):
+            raise OSError(REFUSED, f"{address} is not a public address, and {self._setting} does not allow it")
+
     def open_socket(self, info: AddressInfo) -> socket.socket:
         """A socket factory sees the address really connected to; a resolver never sees literals."""
         family, kind, protocol, _, target = info
-        address = ip_address(str(target[0]))
-        if not self.allows(address):
-            raise OSError(REFUSED, f"{address} is not a public address, and {self._setting} does not allow it")
+        self.check(ip_address(str(target[0])))
         return socket.socket(family, kind, protocol)

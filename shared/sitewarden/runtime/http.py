@@ -7,11 +7,14 @@ from dataclasses import dataclass
 import aiohttp
 
 from sitewarden import __version__
+from sitewarden.runtime.connections import GuardedConnector
+from sitewarden.runtime.dns import CachingResolver
 from sitewarden.runtime.guard import REFUSED, Guard
 
 PRODUCT = "Sitewarden"
 USER_AGENT = f"{PRODUCT}/{__version__} (website change monitor)"
 MAX_HEADER_BYTES = 65_536
+MAX_HEADER_COUNT = 2000
 
 
 class ConnectionDropped(aiohttp.ClientError):
@@ -29,17 +32,21 @@ async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandler
 
 
 def guarded_session(
-    guard: Guard, response_class: type[aiohttp.ClientResponse] = aiohttp.ClientResponse
+    guard: Guard,
+    response_class: type[aiohttp.ClientResponse] = aiohttp.ClientResponse,
+    resolver: CachingResolver | None = None,
 ) -> aiohttp.ClientSession:
-    """Callers set their own deadline, bound their own concurrency, and follow redirects by hand."""
+    """Callers set their own deadline, bound their own concurrency, follow redirects and decompress by hand."""
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(socket_factory=guard.open_socket, limit=0, ttl_dns_cache=60),
+        connector=GuardedConnector(guard, resolver or CachingResolver()),
         # One session serves every customer.
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=None),
         headers={"User-Agent": USER_AGENT},
         max_field_size=MAX_HEADER_BYTES,
         max_line_size=MAX_HEADER_BYTES,
+        max_headers=MAX_HEADER_COUNT,
+        auto_decompress=False,
         middlewares=(_send_once,),
         response_class=response_class,
     )
@@ -65,13 +72,17 @@ def diagnose(error: aiohttp.ClientError | OSError) -> Diagnosis:
             return Diagnosis(f"refused: {error.strerror}", False)
         case aiohttp.ClientConnectorError():
             cause = os.strerror(error.errno).lower() if error.errno else error.os_error
-            return Diagnosis(f"could not connect to {error.host}:{error.port}: {cause}", True)
+            whom = "the proxy " if isinstance(error, aiohttp.ClientProxyConnectionError) else ""
+            return Diagnosis(f"could not connect to {whom}{error.host}:{error.port}: {cause}", True)
         case aiohttp.InvalidURL():
             return Diagnosis("the URL cannot be requested", False)
+        case aiohttp.ClientHttpProxyError():
+            return Diagnosis(f"the proxy refused the connection with HTTP {error.status}", error.status >= 500)
         case aiohttp.ClientResponseError():
-            return Diagnosis(f"the reply is not valid HTTP: {' '.join(error.message.split())[:200]}", False)
+            # The parser goes on to quote the reply, which may hold a cookie.
+            return Diagnosis(f"the reply is not valid HTTP: {error.message.partition(':')[0].strip()[:200]}", False)
         case aiohttp.ClientPayloadError():
-            return Diagnosis("the body was cut short or could not be decompressed", True)
+            return Diagnosis("the body was cut short", True)
         case asyncio.TimeoutError():
             return Diagnosis("the connection timed out", True)
     return Diagnosis("the server closed the connection without a reply", True)

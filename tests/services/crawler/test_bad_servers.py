@@ -2,7 +2,6 @@
 
 import asyncio
 import gzip
-import ssl
 import tracemalloc
 from ipaddress import ip_network
 
@@ -13,7 +12,7 @@ import zstandard
 from aiohttp import web
 
 from sitewarden.runtime.guard import Guard
-from tests.support.site import html, in_turn, redirect, reply, silent
+from tests.support.site import html, in_turn, raw, redirect, reply, silent, tls
 
 NOTICE = "The north pier is open."
 BOMB = gzip.compress(bytes(300_000_000), 1)
@@ -26,15 +25,6 @@ def streaming(chunk, gap):
         while True:
             await response.write(chunk)
             await asyncio.sleep(gap)
-
-    return handler
-
-
-def raw(answer):
-    async def handler(request):
-        request.transport.write(answer)
-        request.transport.close()
-        return web.Response()
 
     return handler
 
@@ -84,12 +74,6 @@ async def test_a_compressed_body_is_not_inflated_past_the_limit(crawling, site):
         tracemalloc.stop()
     assert "too large" in run.error
     assert peak < 100_000_000
-
-
-def tls(authority, name="127.0.0.1"):
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert(name).configure_cert(context)
-    return context
 
 
 async def test_a_certificate_that_is_not_trusted_fails_at_once(crawling, sites):
@@ -175,3 +159,9 @@ async def test_each_offered_compression_is_read_and_held_to_the_limit(crawling, 
     assert (result.run.status, result.changes) == ("succeeded", [])
     site.pages["/"] = reply(body=compress(bytes(2_000_000)), content_encoding=name)
     assert "too large" in (await crawling.check(site.url())).run.error
+
+
+async def test_a_padded_href_is_followed(crawling, site):
+    site.pages = {"/": html("Home", f"\n    {site.url('/a')}\n  "), "/a": html(NOTICE)}
+    assert (await crawling.check(site.url(), max_depth=1)).run.status == "succeeded"
+    assert site.paths == ["/", "/a"]
