@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import crawl, isolation, peers
+from bench import crawl, isolation, memory, peers, websites
 from bench.options import ROWS, Failed, Options
 
 
@@ -24,6 +24,8 @@ class Contest:
 PARTS: dict[str, Contest | str] = {
     "crawl": Contest(crawl.against_peers, ["scrapy"]),
     "fleet": Contest(crawl.against_embedded, needs_servers=True),
+    "websites": Contest(websites.run, ["changedetection"]),
+    "memory": Contest(memory.run, needs_servers=True),
     "detection": "bench.detection",
 }
 

@@ -4,7 +4,6 @@ import json
 import select
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bench import peers
 from bench.options import Options
@@ -12,20 +11,10 @@ from bench.ours import Embedded, Fleet
 from bench.pages import START, manual
 from bench.processes import Program
 from bench.report import cpu_ratio, heading, show, target
-from bench.rounds import CONCURRENCY, Contender, Mode, Result, Site, Work
+from bench.rounds import CONCURRENCY, Contender, Mode, Result, Row, Site, Work
 
 HOSTS = 10
 WARM_UP_HOST = "warm-up.test"
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    title: str
-    mode: Mode
-    target: float
-    status: int = 200
-
 
 FIRST = Row("first", "First crawl", Mode(), 2)
 ROWS = (
@@ -39,9 +28,9 @@ ROWS = (
 class Script(Contender):
     """A peer that takes a round's URLs as a line, and answers with the time at which it was done."""
 
-    def __init__(self, name: str, python: str, file: str, *, follows_links: bool) -> None:
+    def __init__(self, name: str, python: str, file: str, *arguments: str, follows_links: bool) -> None:
         self.name, self._follows_links = name, follows_links
-        self.program = Program([python, str(peers.HERE / file), str(CONCURRENCY)], talks=True)
+        self.program = Program([python, str(peers.HERE / file), str(CONCURRENCY), *arguments], talks=True)
         self._end: float | None = None
 
     def begin(self, work: Work) -> None:
@@ -67,7 +56,7 @@ class Course:
     def __init__(self, options: Options) -> None:
         hosts = [f"manual-{number}.test" for number in range(options.scaled(HOSTS))]
         self.rows = [row for row in ROWS if row.name in options.rows]
-        self._site, self._work, self._profiles = Site([WARM_UP_HOST, *hosts]), _copies(hosts), options.profile
+        self._site, self._work, self._options = Site([WARM_UP_HOST, *hosts]), _copies(hosts), options
         self._warm: set[Contender] = set()
         size = sum(len(page.encode()) for page in manual().values()) / len(manual())
         print(f"{len(hosts)} × {len(manual())} pages of {size / 1000:.0f} KB on average")
@@ -81,15 +70,16 @@ class Course:
                 self._site.play(contender, self._work, FIRST.mode)
         if row.mode.etags:
             self._site.play(contender, self._work, row.mode)
-        label = f"{type(contender).__name__.lower()}-{row.name}.txt"
-        profile = self._profiles / label if self._profiles and is_ours else None
+        profile = self._options.profile_of(f"{type(contender).__name__.lower()}-{row.name}") if is_ours else None
         return show(self._site.play(contender, self._work, row.mode, row.status, profile))
 
 
 def against_peers(options: Options) -> None:
     course, sitewarden = Course(options), Embedded()
     if not options.ours:
-        scrapy = Script("Scrapy", peers.program("scrapy", "python"), "spider.py", follows_links=True)
+        python = peers.program("scrapy", "python")
+        scrapy = Script("Scrapy", python, "spider.py", "tree", follows_links=True)
+        scanner = Script("Scrapy with frostwork, no tree (no target)", python, "spider.py", "scan", follows_links=True)
         bare = Script("bare aiohttp", sys.executable, "bare_loop.py", follows_links=False)
     for row in course.rows:
         heading(row.title)
@@ -100,6 +90,8 @@ def against_peers(options: Options) -> None:
             target("CPU, times bare aiohttp's", cpu_ratio(ours, course.run(bare, row)), "at most", row.target)
         else:
             lead = cpu_ratio(course.run(scrapy, row), ours)
+            if row is FIRST:
+                course.run(scanner, row)
             target("pages a CPU second, times Scrapy's", lead, "at least", row.target)
 
 

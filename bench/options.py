@@ -21,3 +21,6 @@ class Options:
 
     def scaled(self, full: int) -> int:
         return max(1, round(full * self.size))
+
+    def profile_of(self, name: str) -> Path | None:
+        return self.profile / f"{name}.txt" if self.profile else None

@@ -2,7 +2,6 @@
 
 import re
 import secrets
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -92,7 +91,9 @@ class Fleet(Sitewarden):
     def __init__(self) -> None:
         stack = Stack(Path(tempfile.mkdtemp()))
         stack.start()
-        subprocess.run([SITEWARDEN, "migrate"], env=SETTINGS | stack.settings, check=True, capture_output=True)
+        migration = Program([SITEWARDEN, "migrate"], SETTINGS | stack.settings)
+        if migration.process.wait():
+            raise migration.failure("failed")
         self._mongo = pymongo.MongoClient[dict[str, Any]](stack.settings["SITEWARDEN_MONGO_URL"])
         names = ("crawler", "api", "scheduler", "notifier")
         crawler, api, scheduler, _ = (_start("service", name, settings=stack.settings) for name in names)

@@ -31,6 +31,15 @@ class Mode:
 
 
 @dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    mode: Mode
+    target: float
+    status: int = 200
+
+
+@dataclass(frozen=True)
 class Work:
     seeds: Sequence[str]
     urls: Sequence[str]

@@ -3,8 +3,10 @@
 import json
 import sys
 import time
+from functools import cache
 from urllib.parse import urljoin
 
+import frostwork
 import uvloop
 from lxml import etree
 from scrapy import Request, Spider
@@ -22,11 +24,28 @@ SETTINGS = {
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "LOG_LEVEL": "ERROR",
 }
-HREFS = etree.XPath("//a/@href", smart_strings=False)
+ANCHORS = frostwork.Page().field_all("hrefs", "a::attr(href)")
+
+
+@cache
+def parser(encoding):
+    return etree.HTMLParser(encoding=encoding, collect_ids=False, remove_comments=True)
+
+
+def from_tree(response):
+    """Scrapy's own parser, without the selector around it, which decodes the page and keeps its tree alive."""
+    return [anchor.get("href", "") for anchor in etree.fromstring(response.body, parser(response.encoding)).iter("a")]
+
+
+def from_scan(response):
+    return ANCHORS.extract(response.body).to_dict()["hrefs"]
+
+
+hrefs = {"tree": from_tree, "scan": from_scan}[sys.argv[2]]
 
 
 class Links(Spider):
-    """LinkExtractor, or a Request for each link with the duplicate filter behind it, costs several times as much."""
+    """It makes a Request only for a new URL, so it needs neither LinkExtractor nor the duplicate filter."""
 
     name = "links"
 
@@ -38,7 +57,7 @@ class Links(Spider):
     def parse(self, response):
         folder = response.url.rpartition("/")[0]
         origin = "/".join(response.url.split("/", 3)[:3]) + "/"
-        for href in dict.fromkeys(href.partition("#")[0] for href in HREFS(response.selector.root)):
+        for href in dict.fromkeys(href.partition("#")[0] for href in hrefs(response)):
             if not href or (folder, href) in self.resolved:
                 continue
             self.resolved.add((folder, href))

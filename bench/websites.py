@@ -1,0 +1,82 @@
+"""What does it cost to re-check many one-page websites, beside changedetection.io?"""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+
+from bench import peers
+from bench.options import Failed, Options
+from bench.ours import Embedded
+from bench.pages import manual
+from bench.processes import Endpoint, Program
+from bench.report import cpu_ratio, heading, show, target
+from bench.rounds import Contender, Mode, Row, Site, Work
+from tools.stack import free_ports
+
+WEBSITES = 1000
+ROWS = (
+    Row("same", "Re-check, same bytes", Mode(), 5),
+    Row("token", "Re-check, only a comment differs", Mode(comment=1), 30),
+)
+
+
+class ChangeDetection(Contender):
+    """Its real server with its default settings, apart from a quieter log."""
+
+    name = "changedetection.io"
+
+    def __init__(self) -> None:
+        self._data, [port] = Path(tempfile.mkdtemp()), free_ports(1)
+        command = [peers.program("changedetection", "changedetection.io"), "-d", str(self._data), "-l", "WARNING"]
+        # Given a watch of ours, it adds no examples.
+        command += ["-h", "127.0.0.1", "-p", str(port), "-u", "http://localhost/"]
+        self.program = Program(command, {"DISABLE_VERSION_CHECK": "true", "ALLOW_IANA_RESTRICTED_ADDRESSES": "true"})
+        self.program.wait_until(lambda: Endpoint(port).text("/worker-health"))
+        settings = json.loads((self._data / "changedetection.json").read_bytes())["settings"]
+        self._api = Endpoint(port, {"x-api-key": settings["application"]["api_access_token"]})
+        for watch in self._api.json("/api/v1/watch"):
+            self._api.text(f"/api/v1/watch/{watch}", "DELETE")
+        self._watches: list[str] = []
+        self._began = 0.0
+
+    def begin(self, work: Work) -> None:
+        self._began = time.time()
+        if self._watches:
+            self._api.text("/api/v1/watch?recheck_all=1")
+        else:
+            # It checks a new watch at once.
+            self._watches = [self._api.json("/api/v1/watch", "POST", {"url": url})["uuid"] for url in work.seeds]
+
+    def ended_at(self) -> float | None:
+        """A check ends by saving its watch."""
+        saved = [(self._data / watch / "watch.json").stat().st_mtime for watch in self._watches]
+        return max(saved) if min(saved) > self._began else None
+
+    def check_verdict(self, work: Work) -> None:
+        for watch in self._api.json("/api/v1/watch").values():
+            if watch["last_error"] or watch["last_changed"] or not watch["last_checked"]:
+                raise Failed(f"{self.name} did not find a page unchanged: {watch}")
+
+
+def run(options: Options) -> None:
+    count, paths = options.scaled(WEBSITES), list(manual())
+    hosts = [f"website-{number}.test" for number in range(count)]
+    chosen = [paths[number * len(paths) // count] for number in range(count)]
+    urls = [f"http://{host}{path}" for host, path in zip(hosts, chosen, strict=True)]
+    print(
+        f"{count} websites of one page, {sum(len(manual()[path]) for path in chosen) / count / 1000:.0f} KB on average"
+    )
+    site, work = Site(hosts), Work(urls, urls, depth=0)
+    sitewarden, peer = Embedded(), None if options.ours else ChangeDetection()
+    for contender in filter(None, (sitewarden, peer)):
+        site.play(contender, work, Mode())
+    for row in ROWS:
+        if row.name not in options.rows:
+            continue
+        heading(row.title)
+        ours = show(site.play(sitewarden, work, row.mode, profile=options.profile_of(f"websites-{row.name}")))
+        if peer:
+            theirs = show(site.play(peer, work, row.mode))
+            target("checks a CPU second, times changedetection.io's", cpu_ratio(theirs, ours), "at least", row.target)
+            target("memory, times changedetection.io's", ours.megabytes / theirs.megabytes, "at most", 0.5)
