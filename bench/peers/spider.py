@@ -15,6 +15,8 @@ from scrapy.settings import default_settings
 
 SETTINGS = {
     "TWISTED_REACTOR_ENABLED": False,
+    # By default it starts 100 tasks for the output of each response.
+    "CONCURRENT_ITEMS": 1,
     "CONCURRENT_REQUESTS": 100,
     "CONCURRENT_REQUESTS_PER_DOMAIN": int(sys.argv[1]),
     "DOWNLOADER_MIDDLEWARES": dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWARES_BASE),
