@@ -11,10 +11,12 @@ from collections import deque
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from ipaddress import ip_address
 from typing import Protocol, Self
 
 from yarl import URL
 
+from sitewarden.runtime.connections import PROXIED_LOOKUP_SECONDS
 from sitewarden.runtime.guard import REFUSED, AddressInfo, Guard
 from sitewarden.runtime.http import MAX_HEADER_BYTES
 
@@ -57,7 +59,7 @@ class _Refused(Exception):
 class GuardedProxy:
     """Plain HTTP and CONNECT on loopback, for whoever has its password. It is cheap: give each job its own.
 
-    An `upstream` proxy is trusted, and resolves names itself, so behind one only literal addresses are guarded.
+    An `upstream` proxy is trusted, but where it is sent is guarded. Names that only it can resolve are left to it.
     """
 
     def __init__(self, guard: Guard, upstream: str | None = None, meter: Meter | None = None) -> None:
@@ -168,7 +170,7 @@ class GuardedProxy:
             raise
 
     async def _through(self, proxy: URL, host: str, port: int, tunnel: bool) -> Stream:
-        self._guard_literal(host, port)
+        await self._judge_target(host)
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 reader, writer = await asyncio.open_connection(
@@ -186,17 +188,16 @@ class GuardedProxy:
             raise _Refused(f"could not use the proxy {proxy.raw_host}:{proxy.port}: {_cause(error)}") from None
         return reader, writer
 
-    def _guard_literal(self, host: str, port: int) -> None:
-        """In any spelling, such as 0x7f.1, but without a question to the DNS."""
+    async def _judge_target(self, host: str) -> None:
+        addresses = []
+        with suppress(OSError, UnicodeError):
+            async with asyncio.timeout(PROXIED_LOOKUP_SECONDS):
+                addresses = await asyncio.get_running_loop().getaddrinfo(host, 0, type=socket.SOCK_STREAM)
         try:
-            address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)[0]
-        except (OSError, UnicodeError):
-            return
-        try:
-            self._guard.open_socket(address).close()
+            for address in addresses:
+                self._guard.check(ip_address(address[4][0]))
         except OSError as error:
-            if error.errno == REFUSED:
-                raise _Refused(f"refused: {error.strerror}", HTTPStatus.FORBIDDEN) from None
+            raise _Refused(f"refused: {error.strerror}", HTTPStatus.FORBIDDEN) from None
 
     async def _ask_for_tunnel(self, target: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         lines = [f"CONNECT {target} HTTP/1.1".encode(), f"Host: {target}".encode(), *self._upstream_login()]

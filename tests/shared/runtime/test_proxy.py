@@ -111,10 +111,11 @@ async def test_a_malformed_request_is_refused(proxy, line):
 
 async def test_it_chains_to_an_upstream_proxy_which_is_trusted(secure, sites):
     site, trusting = secure
-    plain = sites()
+    plain = sites("127.0.0.3")
     plain.pages["/"] = "open"
-    async with GuardedProxy(FIRST_ONLY) as upstream, GuardedProxy(Guard([]), upstream.url) as proxy:
-        assert await get(f"http://localhost:{plain.port}/", proxy.url) == (200, "open")
+    third_only = Guard([ip_network("127.0.0.3/32")])
+    async with GuardedProxy(third_only) as upstream, GuardedProxy(third_only, upstream.url) as proxy:
+        assert await get(plain.url(), proxy.url) == (200, "open")
     async with GuardedProxy(FIRST_ONLY) as upstream, GuardedProxy(FIRST_ONLY, upstream.url) as proxy:
         assert await get(site.url(), proxy.url, ssl=trusting) == (200, "sealed")
 
