@@ -1,9 +1,13 @@
 """How long do we wait before trying again?"""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+
+_MONTH_NAMES = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES.split("|"), 1)}
+_USUAL_DATE = re.compile(rf"\w{{3}}, (\d\d) ({_MONTH_NAMES}) ([12]\d{{3}}) (\d\d:\d\d:\d\d) GMT")
 
 
 def backoff(failures: int, chance: float, ceiling: float = 300) -> float:
@@ -12,14 +16,11 @@ def backoff(failures: int, chance: float, ceiling: float = 300) -> float:
 
 
 def http_date(value: str | None) -> datetime | None:
-    return _parsed_date(value[:100]) if value else None
-
-
-@lru_cache(maxsize=1024)
-def _parsed_date(value: str) -> datetime | None:
-    """All replies of one second have the same Date."""
     with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(value)
+        # Nearly every reply has two dates in this form, and the general parser is several times slower.
+        if usual := _USUAL_DATE.fullmatch(value or ""):
+            return datetime.fromisoformat(f"{usual[3]}-{_MONTHS[usual[2]]}-{usual[1]}T{usual[4]}Z")
+        moment = parsedate_to_datetime(value or "")
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     return None
 

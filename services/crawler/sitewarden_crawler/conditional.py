@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 
 from sitewarden.backoff import http_date
 
+_SECOND = timedelta(seconds=1)
+
 
 def conditions(headers: Iterable[tuple[str, str]], date: datetime | None) -> dict[str, str]:
     """The request headers that a reply with these headers entitles us to."""
@@ -12,6 +14,6 @@ def conditions(headers: Iterable[tuple[str, str]], date: datetime | None) -> dic
     wanted = {"If-None-Match": found["etag"]} if found.get("etag") else {}
     modified = http_date(found.get("last-modified"))
     # A second edit within the same second would get the same Last-Modified, and a 304 for ever.
-    if modified and date and date - modified >= timedelta(seconds=1):
+    if modified and date and date - modified >= _SECOND:
         wanted["If-Modified-Since"] = found["last-modified"]
     return wanted

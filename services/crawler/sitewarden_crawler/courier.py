@@ -107,7 +107,7 @@ class Courier:
                 await self._obey_robots(url, errand)
             asked = conditions(known.headers, known.date) if known and known.url == url else {}
             reply = await self._request(url, cookies.added_to(errand.headers_for(url), url) | asked, limits, errand)
-            arrived = 200 <= reply.status < 300 or (asked and reply.status == HTTPStatus.NOT_MODIFIED)
+            arrived = 200 <= reply.status < 300 or (asked and reply.status == 304)
             target = _refresh_target(reply, chain) if arrived else _target(reply)
             if not target or (errand.stays and not errand.stays(target)):
                 return replace(reply, redirects=chain[:-1]) if len(chain) > 1 else reply
@@ -129,7 +129,8 @@ class Courier:
         return own[:MAX_SITEMAPS_IN_ROBOTS] or (f"{origin_of(url)}/sitemap.xml",)
 
     async def _obey_robots(self, url: str, errand: Errand) -> None:
-        rules, bucket = await self._robots(url, errand), self._lease.bucket
+        rules = self._cache.get(url, errand.access) or await self._robots(url, errand)
+        bucket = self._lease.bucket
         bucket.gap = max(bucket.gap, rules.delay)
         if not rules.allows(url):
             raise Forbidden("robots.txt forbids it")
@@ -142,14 +143,29 @@ class Courier:
                 reply = await self._send(url, headers, limits, errand.access)
             except ConnectionDropped as error:
                 raise FetchError(diagnose(error).reason, transient=True) from None
-        if reply.status == HTTPStatus.TOO_MANY_REQUESTS or reply.status >= 500:
+        if reply.status == 429 or reply.status >= 500:
             wait = retry_after(reply.header("retry-after"), reply.date or utc_now())
-            if reply.status == HTTPStatus.TOO_MANY_REQUESTS:
+            if reply.status == 429:
                 self._lease.bucket.pause(wait or backoff(errand.failures + 1, random.random()), time.time())
             raise FetchError(_status(reply), transient=True, reply=reply, wait=wait)
         return reply
 
     async def _send(self, url: str, headers: dict[str, str], limits: Limits, access: Access) -> Capture:
+        bucket = self._lease.bucket
+        if self._turn.locked() or bucket.wait(now := time.time()):
+            now = await self._wait_for_turn()
+        self._lease.confirm()
+        bucket.take(now)
+        started, refused = time.monotonic(), False
+        try:
+            reply = await fetch(self._session, url, headers, limits, access)
+            refused = reply.status in (429, 503)
+        finally:
+            bucket.adapt(time.monotonic() - started, refused)
+        return reply
+
+    async def _wait_for_turn(self) -> float:
+        """The time at which there is a token. The caller takes it before anything else can run."""
         bucket = self._lease.bucket
         async with self._turn:
             while wait := bucket.wait(now := time.time()):
@@ -158,15 +174,7 @@ class Courier:
                 if bucket.paused_until > now:
                     raise Postponed
                 await asyncio.sleep(wait)
-            self._lease.confirm()
-            bucket.take(now)
-        started, refused = time.monotonic(), False
-        try:
-            reply = await fetch(self._session, url, headers, limits, access)
-            refused = reply.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
-        finally:
-            bucket.adapt(time.monotonic() - started, refused)
-        return reply
+            return now
 
     async def _robots(self, url: str, errand: Errand) -> robots.Robots:
         if known := self._cache.get(url, errand.access):
@@ -188,7 +196,7 @@ class Courier:
         others: list[str] = []
         for _ in range(robots.MAX_REDIRECTS + 1):
             reply = await self._request(url, cookies.added_to(harmless(access.headers), url), limits, errand)
-            if reply.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            if reply.status == 407:
                 raise FetchError(_status(reply))
             try:
                 url = _target(reply)
@@ -211,7 +219,7 @@ class Courier:
 
 def _refresh_target(reply: Capture, chain: tuple[str, ...]) -> str | None:
     """Some frameworks redirect by a Refresh header. A page with a delay, or with content of its own, is the page."""
-    if reply.status != HTTPStatus.OK or len(reply.body) > _STUB_BYTES:
+    if reply.status != 200 or len(reply.body) > _STUB_BYTES:
         return None
     refresh = _REFRESH_AT_ONCE.match(reply.header("refresh") or "")
     target = resolve(reply.url, refresh[1]) if refresh else None

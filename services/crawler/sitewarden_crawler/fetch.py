@@ -2,11 +2,12 @@
 
 import asyncio
 import ssl
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import aiohttp
@@ -33,6 +34,7 @@ ERROR_BODY_BYTES = 65_536
 REDIRECT_BODY_SECONDS = 0.5
 # A longer body is unpacked off the event loop.
 _QUICK_BYTES = 256 * 1024
+_DROPPED = (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError)
 _ASCII = bytes(range(128))
 
 
@@ -65,11 +67,11 @@ class _Response(aiohttp.ClientResponse):
 
     certificate: Certificate | None = None
 
-    async def start(self, connection: "Connection") -> aiohttp.ClientResponse:
+    def start(self, connection: "Connection") -> Coroutine[Any, Any, aiohttp.ClientResponse]:
         peer = connection.transport.get_extra_info("peercert") if connection.transport else None
         if peer:
             self.certificate = _certificate(peer["issuer"], peer["notAfter"])
-        return await super().start(connection)
+        return super().start(connection)
 
 
 @lru_cache(maxsize=1024)
@@ -115,9 +117,9 @@ async def fetch(
     except TimeoutError:
         what = "the body was still arriving" if status else "no reply"
         raise FetchError(f"timed out: {what} after {limits.seconds:g} s", transient=not status) from None
-    except ConnectionDropped:
-        raise
     except (aiohttp.ClientError, OSError) as error:
+        if not status and isinstance(error, _DROPPED) and not isinstance(error, aiohttp.ClientConnectorError):
+            raise ConnectionDropped from None
         found = diagnose(error)
         raise FetchError(found.reason, transient=found.transient) from None
     except Damaged:

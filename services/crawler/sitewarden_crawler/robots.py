@@ -139,4 +139,5 @@ class RobotsCache:
 
 def _key(url: str, access: Access) -> tuple[str, int]:
     """A proxy, an authority or a User-Agent can change the answer, which must then not count for other websites."""
-    return origin_of(url), hash((access.proxy, access.ca_bundle, *harmless(access.headers).items()))
+    headers = harmless(access.headers).items() if access.headers else ()
+    return origin_of(url), hash((access.proxy, access.ca_bundle, *headers))

@@ -21,23 +21,13 @@ class ConnectionDropped(aiohttp.ClientError):
     """The server closed the connection before it replied, as it may with one that was kept alive."""
 
 
-async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """aiohttp repeats such a request by itself, behind the token bucket's back. It leaves other exceptions alone."""
-    try:
-        return await send(request)
-    except aiohttp.ClientConnectorError:
-        raise
-    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-        raise ConnectionDropped from error
-
-
 def guarded_session(
     guard: Guard,
     response_class: type[aiohttp.ClientResponse] = aiohttp.ClientResponse,
     resolver: CachingResolver | None = None,
 ) -> aiohttp.ClientSession:
     """Callers set their own deadline, bound their own concurrency, follow redirects and decompress by hand."""
-    return aiohttp.ClientSession(
+    session = aiohttp.ClientSession(
         connector=GuardedConnector(guard, resolver or CachingResolver()),
         # One session serves every customer.
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -47,9 +37,11 @@ def guarded_session(
         max_line_size=MAX_HEADER_BYTES,
         max_headers=MAX_HEADER_COUNT,
         auto_decompress=False,
-        middlewares=(_send_once,),
         response_class=response_class,
     )
+    # It would repeat a request whose connection dropped, behind the token bucket's back.
+    session._retry_connection = False
+    return session
 
 
 @dataclass(frozen=True, slots=True)
