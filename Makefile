@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DOCS_SITE := .cache/python3.11-doc
-ACCELERATOR := tools/build_accelerator.py $(wildcard shared/sitewarden/detect/markup/c/*)
+ACCELERATOR := tools/build_accelerator.py $(wildcard shared/sitewarden/detect/c/*)
 
 # Without cached bytecode every start of the command compiles the project again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -63,7 +63,7 @@ def test_check_and_serve_work_when_installed(source, compiler, repository, tmp_p
         for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
             if not (installed / top).exists():
                 (installed / top).symlink_to(distribution.locate_file(top))
-    is_accelerated = "from sitewarden.detect.markup import native; print(native.ENABLED)"
+    is_accelerated = "from sitewarden.detect import native; print(native.ENABLED)"
     assert run(home / "bin/python", "-c", is_accelerated, cwd=tmp_path).strip() == str(compiler == "cc")
     assert any(tmp_path.glob("*-none-any.whl")) == (compiler != "cc")
 
@@ -84,7 +84,7 @@ def test_an_editable_install_builds_the_accelerator_in_place_and_leaves_no_stale
     build = (sys.executable, "-c", f"import hatchling.build; hatchling.build.build_editable({str(tmp_path)!r})")
     for compiler, modules in (("cc", 1), ("false", 0)):
         run(*build, cwd=checkout, env=os.environ | {"CC": compiler})
-        assert len(list(checkout.glob("shared/sitewarden/detect/markup/_accelerator.*.so"))) == modules
+        assert len(list(checkout.glob("shared/sitewarden/detect/_accelerator.*.so"))) == modules
         assert not run("git", "status", "--porcelain", cwd=checkout)
 
 

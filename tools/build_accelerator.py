@@ -11,7 +11,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PACKAGE = "sitewarden/detect/markup"
+PACKAGE = "sitewarden/detect"
 NAME = f"_accelerator{sysconfig.get_config_var('EXT_SUFFIX')}"
 
 

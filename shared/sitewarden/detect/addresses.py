@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from sitewarden import urls
+from sitewarden.detect.recall import recalled
 
 UNKNOWN_SITE = "https://unknown.invalid"
 """Stands in for the site of a saved file, so that its relative links can be compared."""
@@ -53,6 +54,7 @@ def looks_random(text: str) -> bool:
     return len(runs) >= 6 and sum(map(str.isalpha, runs)) >= 3 and in_words < 0.45 * len(text)
 
 
+@recalled
 def without_session(url: str) -> str:
     """The URL less its tracking parameters, session ids and signatures."""
     if ";" in url or "/(" in url:

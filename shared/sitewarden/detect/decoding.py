@@ -1,9 +1,12 @@
 """Which characters do these bytes stand for?"""
 
+import codecs
 import re
 import unicodedata
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode
+
+from sitewarden.detect import native
 
 _MAX_MARKS = 30
 _MAY_BE_MARKS = re.compile(rf"[^\w\s\x00-\u02ff]{{{_MAX_MARKS + 1},}}")
@@ -18,6 +21,16 @@ def decode(body: bytes, content_type: str | None) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return normal_form(text)
+
+
+def as_utf8(body: bytes, content_type: str | None) -> bytes:
+    """What `decode` gives, in UTF-8. Most pages are that already, which their bytes beyond ASCII show."""
+    is_untouched = native.ENABLED and b"\r" not in body and not body.startswith(codecs.BOM_UTF8)
+    if is_untouched and html_encoding(content_type, body) == "utf-8":
+        runs = native.accelerator.beyond_ascii(body).decode(errors="replace")
+        if "\ufffd" not in runs and unicodedata.is_normalized("NFC", runs):
+            return body
+    return decode(body, content_type).encode(errors="ignore")
 
 
 def normal_form(text: str) -> str:

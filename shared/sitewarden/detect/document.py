@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, Optional
 
+from sitewarden.detect import native
 from sitewarden.detect.decoding import normal_form
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
@@ -87,8 +88,19 @@ class Document:
         """The hash of the content, leaving out the facts of some kinds."""
         parts = [self.kind, *self.unmatched]
         parts += [f"{fact.kind}\x1f{fact.key}\x1f{fact.value}" for fact in self.facts if fact.kind not in without]
-        parts += [
-            f"{b.text}\x1f{b.key}\x1f{b.hidden}{b.links}" if b.key or b.hidden or b.links else b.text
-            for b in self.blocks
-        ]
-        return hashlib.sha256("\x1e".join(parts).encode(errors="replace")).hexdigest()
+        digest = hashlib.sha256("\x1e".join([*parts, ""]).encode(errors="replace"))
+        digest.update(_spelled(self.blocks))
+        return digest.hexdigest()
+
+    def visible_text(self, regions: frozenset[str]) -> bytes:
+        """A line of UTF-8 for each block that can be seen in the regions."""
+        if native.ENABLED:
+            return native.accelerator.visible_text(tuple(self.blocks), regions)
+        return "\n".join([b.text for b in self.blocks if b.region in regions and not b.hidden]).encode(errors="replace")
+
+
+def _spelled(blocks: tuple[Block, ...]) -> bytes:
+    if native.ENABLED:
+        return native.accelerator.spell_blocks(tuple(blocks))
+    fields = [(b.text, b.key, *b.links, "\x1d" if b.hidden else "\x1e") for b in blocks]
+    return "".join(map("\x1f".join, fields)).encode(errors="replace")

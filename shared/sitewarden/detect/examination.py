@@ -77,8 +77,21 @@ class _Check:
         self.baseline = Reading(baseline, evidence.rules) if baseline and not is_redirect(baseline) else None
 
     @cached_property
+    def content_digest(self) -> str:
+        """Inline scripts hold values of the request, which would make any two pages differ."""
+        return self.fresh.document.digest(without=("inline",))
+
+    @cached_property
+    def digests(self) -> tuple[str, str]:
+        """Of the content under the rules, and of the inline code."""
+        code = "\x1e".join(
+            [f"{fact.key}\x1f{fact.value}" for fact in self.fresh.document.facts if fact.kind == "inline"]
+        )
+        return fingerprint(rules_key(self.evidence.rules) + self.content_digest), fingerprint(code)
+
+    @property
     def digest(self) -> str:
-        return fingerprint(rules_key(self.evidence.rules) + self.fresh.document.digest())
+        return " ".join(self.digests)
 
     def trouble_in(self, reading: Reading) -> Trouble | None:
         if reading is self.fresh and self.digest == self.memory.digest and reading.document.blocks:
@@ -128,7 +141,10 @@ class _Check:
             findings += transport.redirect_findings(evidence.baseline, fresh) if evidence.baseline else ()
             return self._verdict(findings, None)
         old = new if self.digest == self.memory.digest else self.baseline.document
-        comparison = compare_content(old, new, fresh.url, (self.baseline.capture.date, fresh.date))
+        if self.memory.digest.startswith(self.digests[0]):
+            comparison = compare_content(new, new, fresh.url, (None, None))
+        else:
+            comparison = compare_content(old, new, fresh.url, (self.baseline.capture.date, fresh.date))
         alarms = [*comparison.alarms, *security.alarms(Sides(old, new, fresh.url, evidence.inventory))]
         if new.selected:
             self.memory.slots.clear()
@@ -226,9 +242,8 @@ class _Check:
         is_waiting = any(slot.state != "watched" or slot.is_owed for slot in memory.slots)
         # Notices are aged by checks, so those must reach the detector.
         is_waiting = is_waiting or bool(memory.recent or memory.wavering)
-        # Inline scripts hold values of the request, which would make any two pages differ.
         outline = Outline(
-            document.digest(without=("inline",)),
+            self.content_digest,
             document.links,
             document.scripts,
             document.canonical,

@@ -6,6 +6,7 @@ from hashlib import sha256
 from struct import Struct
 from zlib import crc32
 
+from sitewarden.detect import native
 from sitewarden.detect.document import Document
 
 SAMPLES = 32
@@ -21,7 +22,7 @@ _BAND = 4 * _SAMPLE
 _STARTS = range(0, 2**32, 2**32 // SAMPLES)
 _PACK = Struct(f">{SAMPLES}H").pack
 # 0x80 is in the UTF-8 of the Chinese and Japanese comma and stop. Where else it cuts, it cuts both pages alike.
-_STOPS = b".,;:!?|\x80"
+_STOPS = b"\n.,;:!?|\x80"
 _TO_LINES = bytes.maketrans(_STOPS, b"\n" * len(_STOPS))
 _OWN_REGIONS = frozenset({"title", "main", "form"})
 _ASKS_FOR_SCRIPTS = re.compile("javascript", re.IGNORECASE)
@@ -29,15 +30,16 @@ _ASKS_FOR_SCRIPTS = re.compile("javascript", re.IGNORECASE)
 
 def signature_of(document: Document, url: str) -> str:
     """A digest of the text, and then its samples. Empty if it has no text."""
-    text = "\n".join([block.text for block in document.blocks if block.region in _OWN_REGIONS and not block.hidden])
+    text = document.visible_text(_OWN_REGIONS)
     # A page for what does not exist often repeats the address.
     if len(path := "/" + url.split("/", 3)[-1].partition("?")[0]) > 1:
-        text = text.replace(path, "")
+        text = text.replace(path.encode(errors="replace"), b"")
     if not text:
         return ""
-    encoded = text.encode(errors="replace")
-    digest = sha256(encoded).hexdigest()[:_DIGEST]
-    hashes = sorted(set(map(crc32, encoded.translate(_TO_LINES).split(b"\n"))))
+    digest = sha256(text).hexdigest()[:_DIGEST]
+    hashes = native.accelerator.least_hashes(text, _STOPS) if native.ENABLED else []
+    if len(hashes) < MIN_PHRASES:
+        hashes = sorted(set(map(crc32, text.translate(_TO_LINES).split(b"\n"))))
     if len(hashes) < MIN_PHRASES:
         return digest
     # One sort serves all samples: each is the least hash after another point on the circle.

@@ -1,7 +1,7 @@
 """What does the detector remember of a page from one check to the next?"""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -83,7 +83,7 @@ class Notice:
 @dataclass(slots=True)
 class Memory:
     digest: str = ""
-    """Of the baseline's document, together with the rules under which it was read."""
+    """Of the baseline's document and the rules under which it was read, and then of its inline code."""
     slots: list[Slot] = field(default_factory=list)
     told: list[str] = field(default_factory=list)
     """Fingerprints of security findings that are not to be raised again."""
@@ -96,11 +96,18 @@ class Memory:
 
     def dump(self) -> str:
         self.told, self.recent = self.told[-MAX_TOLD:], self.recent[-MAX_TOLD:]
-        return json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"))
+        return json.dumps({"version": VERSION, **_fields(self)}, separators=(",", ":"), default=_fields)
+
+
+def _fields(notes: Memory | Slot | Notice) -> dict[str, object]:
+    """`asdict` would copy every list first."""
+    return {name: getattr(notes, name) for name in notes.__slots__}
 
 
 def load(text: str) -> Memory:
     """Notes of another version are dropped: that costs some learning again, and never a change."""
+    if not text:
+        return Memory()
     try:
         fields = json.loads(text)
         if fields.pop("version") == VERSION:

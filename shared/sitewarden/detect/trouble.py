@@ -1,6 +1,7 @@
 """Is a reply with status 200 not the page at all, but an error, a challenge, a notice of maintenance or nothing?"""
 
 import re
+from itertools import accumulate
 from typing import NamedTuple
 
 from sitewarden.detect import security
@@ -100,14 +101,23 @@ class Trouble(NamedTuple):
 
 
 def _main(document: Document) -> list[Block]:
-    return [b for b in document.blocks if b.region in ("title", "main", "form") and not b.hidden and b.tag != "img"]
+    return list(filter(_is_main, document.blocks))
+
+
+def _is_main(block: Block) -> bool:
+    return block.region in ("title", "main", "form") and not block.hidden and block.tag != "img"
+
+
+def _is_short(document: Document) -> bool:
+    sizes = accumulate(len(block.text) for block in filter(_is_main, document.blocks))
+    return all(size <= MAX_TROUBLE_TEXT for size in sizes)
 
 
 def might_be_trouble(document: Document) -> bool:
     """A quick test that spares most pages the reading of their baseline."""
     if len(document.blocks) > 2000 or document.kind in ("pdf", "redirect"):
         return False
-    return sum(len(block.text) for block in _main(document)) <= MAX_TROUBLE_TEXT and _signs(document) is not None
+    return _is_short(document) and _signs(document) is not None
 
 
 def _signs(document: Document) -> Trouble | None:
@@ -190,8 +200,7 @@ def error_kind(document: Document) -> Trouble:
 def claim_in(document: Document, baseline: Document) -> Block | None:
     """The block of an error reply in which an intruder claims the site. A template may also list headlines."""
     known = {block.text for block in baseline.blocks}
-    is_short = sum(len(block.text) for block in _main(document)) <= MAX_TROUBLE_TEXT
-    is_bare = is_short and set(document.links).isdisjoint(baseline.links)
+    is_bare = _is_short(document) and set(document.links).isdisjoint(baseline.links)
     for block in document.blocks:
         if block.text in known or block.hidden or (block.links and block.tag != "h1" and not is_bare):
             continue

@@ -3,7 +3,7 @@
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from sitewarden.detect.css import select
-from sitewarden.detect.decoding import decode
+from sitewarden.detect.decoding import as_utf8
 from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.formats.product import product_facts
 from sitewarden.detect.markup.hiding import hide_by_style
@@ -17,12 +17,11 @@ from sitewarden.detect.rules import selectors
 
 
 def read_html(capture: Capture, rules: Rules) -> Document:
-    html = decode(capture.body, capture.header("content-type"))
-    encoded = html.encode(errors="ignore")
-    check_nesting(html, encoded)
+    html = as_utf8(capture.body, capture.header("content-type"))
+    check_nesting(html)
     try:
         # With events, each option of a select costs a search of all the others.
-        tree = LexborHTMLParser(encoded, options=LexborDocumentOptions.WO_EVENTS)
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError:
         raise Unreadable("the HTML parser ran out of memory") from None
     survey = Survey(tree)

@@ -26,7 +26,7 @@ def has_hiding_class(names: str) -> bool:
     return _HIDING_CLASS.search(names) is not None and not _SHOWN_ON_SOME_SCREENS.search(names)
 
 
-def _hides(declarations: str) -> bool:
+def hides(declarations: str) -> bool:
     """What is about to fade in is not hidden."""
     is_animated = "transform" in declarations or "transition" in declarations
     return _HIDING.search(declarations[:1000]) is not None and (not is_animated or "none" in declarations)
@@ -35,7 +35,7 @@ def _hides(declarations: str) -> bool:
 def is_hidden(tag: str, attributes: dict[str, str | None]) -> bool:
     style, names = attributes.get("style"), attributes.get("class")
     if not (
-        "hidden" in attributes or tag == "noscript" or (style and _hides(style)) or (names and has_hiding_class(names))
+        "hidden" in attributes or tag == "noscript" or (style and hides(style)) or (names and has_hiding_class(names))
     ):
         return False
     # Some pages hide all of themselves until their scripts have run.
@@ -61,6 +61,6 @@ def _hidden_by(styles: list[LexborNode]) -> list[str]:
         for rule in sheet.split("}")
     ]
     names = [
-        name.strip() for selectors, _, declarations in rules if _hides(declarations) for name in selectors.split(",")
+        name.strip() for selectors, _, declarations in rules if hides(declarations) for name in selectors.split(",")
     ]
     return [name for name in names if _SIMPLE_SELECTOR.fullmatch(name)][:MAX_HIDING_RULES]

@@ -1,8 +1,9 @@
 """What does an element's class, id or role say about its content?"""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
+
+from sitewarden.detect.recall import recalled
 
 _MARKS = {
     "advert": r"ads?|adv|advert\w*|adsbygoogle|adsense|ad(?:slot|box|unit|banner|container|wrapper|space)|dfp"
@@ -41,6 +42,8 @@ _REGION = re.compile(
     r"(?:(?:site|page|global|main|top|primary) ?)?(?:(?P<navigation>nav|navbar|navigation|breadcrumbs?)"
     r"|(?P<header>header|masthead|topbar)|(?P<footer>footer|colophon)|(?P<aside>sidebar))"
 )
+# Without groups, alternatives are passed over by their first letter, which is many times quicker.
+_ANY_HINT = re.compile(rf"\b(?=\w)(?:{'|'.join(_MARKS.values())})\b")
 
 
 class Hints(NamedTuple):
@@ -48,17 +51,23 @@ class Hints(NamedTuple):
     marks: tuple[str, ...]
 
 
-@lru_cache(maxsize=8192)
+@recalled
 def _hints_of_name(name: str) -> Hints | None:
     words = _BETWEEN_WORDS.sub(" ", name).lower().strip()
     region = _REGION.fullmatch(words)
+    if not region and not _ANY_HINT.search(words):
+        return None
     marks = () if _NO_MARK.search(words) else tuple(found.lastgroup or "" for found in _MARK.finditer(words))
     if _ICON.search(words):
         marks = tuple(mark for mark in marks if mark == "icon")
     return Hints((region and region.lastgroup) or "", marks) if region or marks else None
 
 
-@lru_cache(maxsize=8192)
+def may_hint(names: str) -> bool:
+    return any(map(_hints_of_name, _FIGURES.sub("0", names).split()))
+
+
+@recalled
 def hints_of(names: str) -> Hints | None:
     """The region and the marks that a class attribute, an id or a tag name suggests, if any."""
     found = [hints for name in _FIGURES.sub("0", names).split() if (hints := _hints_of_name(name))]

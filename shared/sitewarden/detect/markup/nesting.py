@@ -6,8 +6,9 @@ their depth. That has to be estimated before parsing, since a parse cannot be in
 
 import re
 
-from sitewarden.detect.markup import native
+from sitewarden.detect import native
 from sitewarden.detect.model import Unreadable
+from sitewarden.detect.recall import recalled
 
 MAX_DEPTH = 2000
 MAX_TAGS = 3_000_000
@@ -35,7 +36,7 @@ _REOPENED = frozenset({"b", "big", "code", "em", "font", "i", "nobr", "s", "smal
 _STYLED = re.compile(rf"<(?:{'|'.join(sorted(_REOPENED))})\b[^<>]*+", re.IGNORECASE)
 _CELLS = frozenset({"td", "th", "tr", "table"})
 _CROWDED_TAG = re.compile(
-    rf"""<[a-zA-Z][^\s/>]*+(?:[\s/]*+[^\s/>=<]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){{{MAX_ATTRIBUTES}}}"""
+    rf"""<[a-zA-Z][^\s/>]*+(?:[\s/]*+[^\s/>=<]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){{{MAX_ATTRIBUTES}}}""".encode()
 )
 
 
@@ -43,21 +44,20 @@ def too_deep() -> Unreadable:
     return Unreadable(f"its elements are nested more than {MAX_DEPTH} deep, or nearly so throughout")
 
 
-def check_nesting(html: str, encoded: bytes) -> None:
-    tags = encoded.count(b"<") if len(encoded) > MAX_TAGS or not native.ENABLED else None
-    if tags and tags > MAX_TAGS:
+def check_nesting(html: bytes) -> None:
+    if len(html) > MAX_TAGS and (tags := html.count(b"<")) > MAX_TAGS:
         raise Unreadable(f"it has {tags} tags; the limit is {MAX_TAGS}")
-    if not _is_plainly_shallow(encoded) and (tags or encoded.count(b"<")) > _ALWAYS_QUICK:
-        _check_depth(html)
+    if not _is_plainly_shallow(html) and html.count(b"<") > _ALWAYS_QUICK:
+        _check_depth(html.decode())
     if _has_crowded_tag(html):
         raise Unreadable(f"one of its elements has {MAX_ATTRIBUTES} attributes or more")
 
 
-def _has_crowded_tag(html: str) -> bool:
+def _has_crowded_tag(html: bytes) -> bool:
     """The parser compares each attribute with all before it. Only a tag that spans a whole stride can have so many."""
     for at in range(0, len(html), MAX_ATTRIBUTES):
-        if html.find("<", at, at + MAX_ATTRIBUTES) < 0:
-            start = html.rfind("<", max(0, at - MAX_ATTRIBUTES), at)
+        if html.find(b"<", at, at + MAX_ATTRIBUTES) < 0:
+            start = html.rfind(b"<", max(0, at - MAX_ATTRIBUTES), at)
             if start >= 0 and _CROWDED_TAG.match(html, start):
                 return True
     return False
@@ -73,6 +73,7 @@ def _is_plainly_shallow(encoded: bytes) -> bool:
     return (deepest + 1) * tags <= _MAX_WORK and (left_open <= _USUALLY_OPEN or left_open * tags <= _MAX_COPIES)
 
 
+@recalled
 def _nature(name: str) -> int:
     return 1 if (name := name.lower()) in _VOID else 2 if name in _REOPENED else 0
 

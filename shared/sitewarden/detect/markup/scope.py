@@ -32,6 +32,9 @@ _REGION_OF_ROLE = {
     "complementary": "aside",
     "main": "main",
 }
+_MARK_OF_ROLE = {"timer": "clock", "clock": "clock", "calendar": "calendar"}
+_DIALOG_ROLES = ("dialog", "alertdialog")
+TELLING_ROLES = frozenset({*_REGION_OF_ROLE, *_MARK_OF_ROLE, *_DIALOG_ROLES})
 
 
 class Scope(NamedTuple):
@@ -56,7 +59,8 @@ def scope_within(outer: Scope, node: LexborNode, tag: str, attributes: Attribute
             marks += hints.marks
     if (region in ("header", "footer") and outer.in_content) or (region == "form" and _holds_the_page(node)):
         region = ""
-    marks = [mark for mark in marks if mark not in outer.context.split() and _is_widget_sized(node, mark)]
+    if marks:
+        marks = [mark for mark in marks if mark not in outer.context.split() and _is_widget_sized(node, mark)]
     hidden = is_hidden(tag, attributes)
     keeps_lines = tag in ("pre", "textarea")
     in_content = tag in ("main", "article") or role == "main"
@@ -64,7 +68,7 @@ def scope_within(outer: Scope, node: LexborNode, tag: str, attributes: Attribute
         return outer
     return Scope(
         region or outer.region,
-        " ".join([*outer.context.split(), *marks]),
+        " ".join([*outer.context.split(), *marks]) if marks else outer.context,
         hidden or outer.hidden,
         keeps_lines or outer.keeps_lines,
         in_content or outer.in_content,
@@ -76,9 +80,9 @@ def _own_marks(node: LexborNode, tag: str, attributes: Attributes) -> list[str]:
         return ["time"]
     if "data-ad-slot" in attributes or "data-ad-unit" in attributes or "data-ad" in attributes:
         return ["advert"]
-    if attributes.get("role") in ("timer", "clock", "calendar"):
-        return ["calendar" if attributes["role"] == "calendar" else "clock"]
-    if tag == "dialog" or attributes.get("role") in ("dialog", "alertdialog"):
+    if (role := attributes.get("role")) in _MARK_OF_ROLE:
+        return [_MARK_OF_ROLE[role]]
+    if tag == "dialog" or role in _DIALOG_ROLES:
         return ["consent"] if "cookie" in node.text().lower() else []
     return []
 

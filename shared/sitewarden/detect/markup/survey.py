@@ -2,12 +2,12 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitewarden.detect.markup import native
+from sitewarden.detect import native
 
 LINK_TAGS = frozenset({"a", "area"})
 _WANTED_TAGS = frozenset({"base", "frame", "iframe", "link", "meta", "script", "style", "title"})
 _WANTED_ATTRIBUTE = "itemprop"
-_SELECTOR = ", ".join([*sorted(LINK_TAGS | _WANTED_TAGS), f"[{_WANTED_ATTRIBUTE}]"])
+_SELECTOR = ", ".join(sorted(LINK_TAGS | _WANTED_TAGS))
 
 
 class Survey:
@@ -15,25 +15,17 @@ class Survey:
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.tree = tree
-        self.found = _find(tree)
+        found, self.has_microdata = _find(tree)
+        self.found = found
         """The `href` of each link, and the wanted elements, in the page's order."""
         self.tagged: dict[str, list[LexborNode]] = {tag: [] for tag in _WANTED_TAGS}
-        self.has_microdata = False
-        for node in self.found:
+        for node in found:
             if not isinstance(node, str):
-                self.tagged.get(node.tag or "", []).append(node)
-                self.has_microdata = self.has_microdata or _WANTED_ATTRIBUTE in node.attrs
+                self.tagged[node.tag or ""].append(node)
 
 
-def _find(tree: LexborHTMLParser) -> list[str | LexborNode]:
+def _find(tree: LexborHTMLParser) -> tuple[list[str | LexborNode], bool]:
     if native.ENABLED and (root := tree.root):
         return native.accelerator.survey(root, LINK_TAGS.__contains__, _WANTED_TAGS.__contains__, _WANTED_ATTRIBUTE)
-    found: list[str | LexborNode] = []
-    # A node that matches two selectors comes twice.
-    for node in {node.mem_id: node for node in tree.css(_SELECTOR)}.values():
-        is_link = node.tag in LINK_TAGS
-        if is_link:
-            found.append(node.attrs.get("href") or "")
-        if not is_link or _WANTED_ATTRIBUTE in node.attrs:
-            found.append(node)
-    return found
+    found = [(node.attrs.get("href") or "") if node.tag in LINK_TAGS else node for node in tree.css(_SELECTOR)]
+    return found, tree.css_first(f"[{_WANTED_ATTRIBUTE}]") is not None

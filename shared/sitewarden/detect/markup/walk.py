@@ -10,23 +10,25 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from sitewarden.detect import native
 from sitewarden.detect.document import Block, Element, Fact, tidy
-from sitewarden.detect.markup import native
 from sitewarden.detect.markup.facts import FACTS_OF_TAG
-from sitewarden.detect.markup.hiding import has_hiding_class
+from sitewarden.detect.markup.hiding import has_hiding_class, hides
 from sitewarden.detect.markup.labels import describe_gauge, describe_input, describe_media, describe_state
-from sitewarden.detect.markup.marks import hints_of
+from sitewarden.detect.markup.marks import may_hint
 from sitewarden.detect.markup.nesting import MAX_DEPTH, too_deep
 from sitewarden.detect.markup.scope import (
     MAX_NAMES_LENGTH,
     SCOPE_ATTRIBUTES,
     SCOPE_TAGS,
+    TELLING_ROLES,
     Attributes,
     Scope,
     scope_within,
 )
 from sitewarden.detect.markup.survey import LINK_TAGS
 from sitewarden.detect.markup.targets import Targets, reveal_email
+from sitewarden.detect.recall import recalled
 
 MAX_ROW_TEXT = 1500
 """A longer row, or one that holds a table, is taken for layout, and its paragraphs stay apart."""
@@ -48,6 +50,20 @@ Opened = tuple[Element | None, Leave | None, Leave | None]
 
 
 class Walk:
+    __slots__ = (
+        "_aside",
+        "_cells",
+        "_element",
+        "_links",
+        "_marked",
+        "_parts",
+        "_rows",
+        "_scope",
+        "_targets",
+        "blocks",
+        "facts",
+    )
+
     def __init__(self, targets: Targets) -> None:
         self.blocks: list[Block] = []
         self.facts: list[Fact] = []
@@ -60,8 +76,6 @@ class Walk:
         self._links: list[str] = []
         self._marked: list[tuple[str, str]] = []
         self._cells = self._rows = 0
-        self._plain_attributes = {"class"}
-        self._plain_classes: set[str] = {""}
 
     def read(self, top: LexborNode, scope: Scope | None = None) -> None:
         """Add an element. With a `scope` it is one that the user selected, so its own marks do not count."""
@@ -74,7 +88,7 @@ class Walk:
 
     def _traverse(self, top: LexborNode) -> None:
         if native.ENABLED:
-            rules = _kind, _is_plain_attribute, _is_plain_class, _is_plain_id, self._plain_target
+            rules = _kind, _plainness, _is_plain_class, self._plain_target
             native.accelerator.traverse(self, top, rules, Block, tidy, MAX_DEPTH)
             return
         parts = self._parts
@@ -105,7 +119,7 @@ class Walk:
             if self._parts:
                 self._end_block()
             self._element = (outer, tag, names)
-        if tag in SCOPE_TAGS or names not in self._plain_classes or not self._plain_attributes.issuperset(attributes):
+        if tag in SCOPE_TAGS or _class_tells(names) or any(map(_may_matter, attributes)):
             restore = self._enter_scope(node, tag, attributes, depth, selected=selected)
         return outer, _ENTER[tag](self, node, tag, attributes) if tag in _ENTER else None, restore
 
@@ -138,11 +152,9 @@ class Walk:
     def _enter_scope(
         self, node: LexborNode, tag: str, attributes: Attributes, depth: int, *, selected: bool
     ) -> Leave | None:
-        telling = tag in SCOPE_TAGS
-        for name in sorted(attributes.keys() - self._plain_attributes):
-            if _is_plain_attribute(name):
-                self._plain_attributes.add(name)
-            elif _is_handler(name):
+        telling = tag in SCOPE_TAGS or _class_tells(attributes.get("class") or "")
+        for name in sorted(filter(_may_matter, attributes)):
+            if _is_handler(name):
                 self._add_fact("inline", name, attributes[name] or "")
             elif name == _HIDDEN_EMAIL:
                 node.inner_html = ""
@@ -151,12 +163,6 @@ class Walk:
                 telling = telling or not _is_plain_id(attributes[name] or "")
             elif name in SCOPE_ATTRIBUTES:
                 telling = True
-        names = attributes.get("class") or ""
-        if names not in self._plain_classes:
-            if _tells_of_scope(names):
-                telling = True
-            else:
-                self._plain_classes.add(names)
         if not telling:
             return None
         outer = self._scope
@@ -312,40 +318,64 @@ _ENTER: dict[str, Callable[[Walk, LexborNode, str, Attributes], Leave | None]] =
 class _Kind(IntEnum):
     """What the accelerator does with a plain element. `c/traverse.c` has the same numbers."""
 
-    OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD = range(8)
+    OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD, OTHER_BLOCK = range(9)
 
 
-_KIND_OF_ENTER = {Walk._anchor: _Kind.ANCHOR, Walk._cell: _Kind.CELL, Walk._row: _Kind.ROW, Walk._break: _Kind.BREAK}
+_KIND_OF_ENTER: dict[object, _Kind] = {
+    Walk._anchor: _Kind.ANCHOR,
+    Walk._cell: _Kind.CELL,
+    Walk._row: _Kind.ROW,
+    Walk._break: _Kind.BREAK,
+}
 _KINDS = {
     **dict.fromkeys(_BLOCK_TAGS, _Kind.BLOCK),
     **{tag: _KIND_OF_ENTER.get(enter, _Kind.OTHER) for tag, enter in _ENTER.items()},
     **dict.fromkeys(SCOPE_TAGS, _Kind.OTHER),
     **dict.fromkeys(_UNREAD_TAGS, _Kind.UNREAD),
 }
+_KINDS |= {tag: _Kind.OTHER_BLOCK for tag in _BLOCK_TAGS if _KINDS[tag] is _Kind.OTHER}
 
 
+@recalled
 def _kind(tag: str) -> int:
-    return _KINDS.get(tag, _Kind.INLINE)
+    return _Kind.OTHER if "-" in tag and may_hint(tag) else _KINDS.get(tag, _Kind.INLINE)
 
 
 def _is_handler(name: str) -> bool:
     return name.startswith("on") and name.isalpha()
 
 
-def _is_plain_attribute(name: str) -> bool:
-    return name not in SCOPE_ATTRIBUTES and name not in (_HIDDEN_EMAIL, "aria-disabled") and not _is_handler(name)
+@recalled
+def _may_matter(name: str) -> bool:
+    return name in SCOPE_ATTRIBUTES or name == _HIDDEN_EMAIL or _is_handler(name)
 
 
-def _tells_of_scope(names: str) -> bool:
-    return hints_of(names[:MAX_NAMES_LENGTH]) is not None or has_hiding_class(names)
+@recalled
+def _class_tells(names: str) -> bool:
+    return may_hint(names[:MAX_NAMES_LENGTH]) or has_hiding_class(names)
 
 
+@recalled
 def _is_plain_class(names: str) -> bool:
-    return "disabled" not in names and not _tells_of_scope(names)
+    return "disabled" not in names and not _class_tells(names)
 
 
+@recalled
 def _is_plain_id(name: str) -> bool:
-    return hints_of(name[:MAX_NAMES_LENGTH]) is None
+    return not may_hint(name[:MAX_NAMES_LENGTH])
+
+
+_PLAIN_VALUES: dict[str, Callable[[str], bool]] = {
+    "id": _is_plain_id,
+    "role": lambda role: role not in TELLING_ROLES,
+    "style": recalled(lambda style: not hides(style)),
+}
+
+
+@recalled
+def _plainness(name: str) -> bool | Callable[[str], bool]:
+    """Whether an attribute is plain, or else the rule for its value."""
+    return _PLAIN_VALUES.get(name) or not (_may_matter(name) or name == "aria-disabled")
 
 
 def _is_code(reference: str) -> bool:

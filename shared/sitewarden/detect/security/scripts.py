@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from sitewarden.detect.addresses import is_elsewhere, without_build
 from sitewarden.detect.document import Fact
 from sitewarden.detect.findings import finding
+from sitewarden.detect.recall import recalled
 from sitewarden.detect.security.alarm import Alarm, Sides
 from sitewarden.severity import Severity
 
 _VERSION = re.compile(r"(?<=[/@-])v?\d+(?:\.\d+)+(?![^/]*//)")
 
 
+@recalled
 def script_name(url: str) -> str:
     """What stays of a script's URL from one deployment to the next."""
     return without_build(url, nameless=True)

@@ -13,10 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from sitewarden.detect import Capture, Rules, Unreadable
-from sitewarden.detect.markup import native, nesting, read_html, walk
+from sitewarden.detect import Capture, Rules, Unreadable, likeness, native
+from sitewarden.detect.decoding import as_utf8, decode
+from sitewarden.detect.markup import nesting, read_html, walk
 
-PAGES = sorted((Path(__file__).parents[3] / "pages").glob("*/*.html"))
+PAGES = sorted((Path(__file__).parents[2] / "pages").glob("*/*.html"))
 COMMON_TAGS = ["a", "a", "a", "b", "br", "div", "li", "p", "pre", "span", "table", "td", "td", "tr"]
 TAGS = sorted({*walk._KINDS, "svg", "math", "x-clock", "frameset", "DIV", "é"})
 ATTRIBUTES = [
@@ -26,6 +27,7 @@ ATTRIBUTES = [
     *("href", "class", "id", "id=plain", "id=clock", "hidden", "role=main", "role=timer", "style=display:none"),
     *("onclick=a()", "onload=b()", "data-cfemail=0161", "aria-disabled=true", "itemprop=price", "title=x", "src=s.js"),
     *("xlink:href=x", "rel=canonical", "http-equiv=Refresh content=0;url=/next", "type=password", "alt=Pier"),
+    *("role=note", "role=dialog", "role", "style=color:red", "style", "data-ad"),
 ]
 TEXTS = [" ", "\n", "rope", " two  words ", "a\nb", "|", "x |", "\xa0", "\u200b", "\x0c", "\x1c", "\x85", "\u2028"]
 TEXTS += [
@@ -71,7 +73,8 @@ def outcome(body, rules):
         while element:
             lineages.append((numbers.setdefault(id(element), len(numbers)), *element[1:]))
             element = element[0]
-    return replace(document, blocks=tuple(block._replace(element=None) for block in document.blocks)), lineages
+    hashes = document.digest(), likeness.signature_of(document, "https://shop.example/a/b")
+    return replace(document, blocks=tuple(block._replace(element=None) for block in document.blocks)), lineages, hashes
 
 
 def assert_same(body, rules):
@@ -94,6 +97,23 @@ def test_captured_pages_give_the_same_documents():
 @given(st.randoms(use_true_random=True), st.sampled_from(RULES))
 def test_any_markup_gives_the_same_document(draw, rules):
     assert_same(markup_of(draw).encode(), rules)
+
+
+@pytest.mark.parametrize("characters", [range(0x400), range(0x1FF0, 0x2200), range(0x2FF0, 0x3100)])
+def test_each_character_is_tidied_alike(characters):
+    assert_same(
+        "".join(f"<p>e&#{code};e</p><pre>&#{code};a &#{code}; b</pre>" for code in characters).encode(), Rules()
+    )
+
+
+def test_a_body_is_passed_on_undecoded_only_if_decoding_would_change_nothing():
+    draw = random.Random(0)
+    pieces = [b"e", b"<", b"12345678", b"\r", b"\xc3", b"\xa9", b"\xff\xfe", b"\xed\xa0\x80", b"<meta charset=gbk>"]
+    pieces += [text.encode() for text in "é\u0301\u0338\ufeff\ufffd\u1100\u1161\u212b😀"]
+    for _ in range(10_000):
+        body = b"".join(draw.choices(pieces, k=draw.randrange(7)))
+        kind = draw.choice([None, "text/html; charset=utf-8", "text/html; charset=latin1"])
+        assert as_utf8(body, kind) == decode(body, kind).encode(), body
 
 
 @pytest.mark.parametrize("tag", ["span", "div", "nav"])
@@ -144,7 +164,7 @@ def test_a_tree_that_lies_otherwise_in_memory_is_refused():
 def test_another_major_version_of_selectolax_is_read_in_python():
     code = (
         "import selectolax; selectolax.__version__ = '2.0.0'\n"
-        "from sitewarden.detect import Capture, Rules; from sitewarden.detect.markup import native, read_html\n"
+        "from sitewarden.detect import Capture, Rules, native; from sitewarden.detect.markup import read_html\n"
         "print(native.ENABLED, read_html(Capture('', b'<p>Pier'), Rules()).blocks[0].text)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False Pier\n"

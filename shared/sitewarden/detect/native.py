@@ -9,7 +9,7 @@ import selectolax
 from selectolax import lexbor
 
 try:
-    from sitewarden.detect.markup import _accelerator as accelerator
+    from sitewarden.detect import _accelerator as accelerator
 except ImportError:
     _IS_BUILT = False
 else:

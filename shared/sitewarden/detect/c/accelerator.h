@@ -53,8 +53,25 @@ static inline PyObject *decoded(Span span) {
     return PyUnicode_DecodeUTF8(span.data, (Py_ssize_t)span.length, "replace");
 }
 
+/* Bytes that grow. */
+typedef struct {
+    char *data;
+    size_t length, room;
+} Buffer;
+
+bool make_room(Buffer *buffer, size_t more);
+
+static inline bool extend(Buffer *buffer, const void *data, size_t length) {
+    if (length >= buffer->room - buffer->length && !make_room(buffer, length))
+        return false;
+    memcpy(buffer->data + buffer->length, data, length);
+    buffer->length += length;
+    return true;
+}
+
 /* The rules are Python functions of a string. A memo keeps their latest answers, so most strings are never made. */
 enum { MEMO_SIZE = 256 };
+#define SPREAD UINT64_C(0x9e3779b97f4a7c15) /* The top byte of a product with it is a place in a memo. */
 
 typedef struct {
     Span key;
@@ -67,9 +84,19 @@ typedef struct {
 } Memo;
 
 /* NULL on an error. The answer holds until the same memo is asked again. */
-Answer *ask(Memo *memo, Span key);
+Answer *ask(Memo *memo, Span key), *ask_at(Memo *memo, Span key, uint64_t hash);
 void forget(Memo *memo);
+
+/* lexbor keeps one copy of each tag and attribute name, so its address will do for a hash. */
+static inline Answer *ask_name(Memo *memo, Span name) {
+    Answer *known = &memo->answers[(uintptr_t)name.data * SPREAD >> 56];
+    return known->key.data == name.data && known->key.length == name.length
+               ? known
+               : ask_at(memo, name, (uintptr_t)name.data);
+}
 
 PyObject *bind_tree(PyObject *, PyObject *), *survey(PyObject *, PyObject *);
 PyObject *traverse(PyObject *, PyObject *), *measure_nesting(PyObject *, PyObject *);
+PyObject *beyond_ascii(PyObject *, PyObject *), *least_hashes(PyObject *, PyObject *);
+PyObject *spell_blocks(PyObject *, PyObject *), *visible_text(PyObject *, PyObject *);
 bool name_the_fields(void);

@@ -4,26 +4,27 @@
 
 typedef struct {
     Memo wanted_tags, link_tags, references;
-    const char *wanted_attribute;
+    Span attribute;
+    bool has_attribute;
     View *root;
     PyObject *found;
 } Survey;
 
 static bool note(Survey *survey, Node *element) {
     Span tag = tag_of(element);
-    Answer *wanted = ask(&survey->wanted_tags, tag), *link = wanted ? ask(&survey->link_tags, tag) : NULL;
+    Answer *wanted = ask_name(&survey->wanted_tags, tag), *link = wanted ? ask_name(&survey->link_tags, tag) : NULL;
     if (!link)
         return false;
-    bool is_wanted = wanted->answer == Py_True;
     for (Attribute *each = first_attribute(element); each; each = next_attribute(each)) {
         Span name = name_of(each);
-        is_wanted |= spells(name, survey->wanted_attribute);
+        survey->has_attribute |= name.length == survey->attribute.length &&
+                                 memcmp(name.data, survey->attribute.data, name.length) == 0;
         /* The rule of this memo is `found.append`, so what is already in the memo is not added again. */
         if (link->answer == Py_True && spells(name, "href") &&
             !ask(&survey->references, without_plain_fragment(value_of(each))))
             return false;
     }
-    if (!is_wanted)
+    if (wanted->answer != Py_True)
         return true;
     PyObject *view = view_of(element, survey->root);
     bool done = view && PyList_Append(survey->found, view) == 0;
@@ -42,8 +43,9 @@ static Node *following(Node *node, Node *root) {
 PyObject *survey(PyObject *module, PyObject *arguments) {
     Survey it = {0};
     if (!PyArg_ParseTuple(arguments, "O!OOs", view_type, &it.root, &it.link_tags.rule, &it.wanted_tags.rule,
-                          &it.wanted_attribute))
+                          &it.attribute.data))
         return NULL;
+    it.attribute.length = strlen(it.attribute.data);
     PyObject *append = PyUnicode_InternFromString("append");
     bool ok = append && (it.found = PyList_New(0)) && (it.references.rule = PyObject_GetAttr(it.found, append));
     Py_XDECREF(append);
@@ -53,7 +55,7 @@ PyObject *survey(PyObject *module, PyObject *arguments) {
     forget(&it.link_tags);
     forget(&it.references);
     Py_XDECREF(it.references.rule);
-    if (!ok)
-        Py_CLEAR(it.found);
-    return it.found;
+    PyObject *result = ok ? PyTuple_Pack(2, it.found, it.has_attribute ? Py_True : Py_False) : NULL;
+    Py_XDECREF(it.found);
+    return result;
 }

@@ -2,20 +2,29 @@
 
 #include "accelerator.h"
 
-static size_t place_of(Span key) {
+bool make_room(Buffer *buffer, size_t more) {
+    size_t room = (buffer->length + more) / 2 * 3 + 1024;
+    char *data = more < PY_SSIZE_T_MAX / 4 - buffer->length ? PyMem_Realloc(buffer->data, room) : NULL;
+    if (!data)
+        return PyErr_NoMemory();
+    buffer->data = data, buffer->room = room;
+    return true;
+}
+
+Answer *ask(Memo *memo, Span key) {
     uint64_t hash = key.length, word;
     size_t at = 0;
     for (; at + sizeof word <= key.length; at += sizeof word) {
         memcpy(&word, key.data + at, sizeof word);
-        hash = (hash ^ word ^ hash >> 32) * 0x9e3779b97f4a7c15u;
+        hash = (hash ^ word ^ hash >> 32) * SPREAD;
     }
     for (word = 0; at < key.length; at++)
         word = word << 8 | (unsigned char)key.data[at];
-    return ((hash ^ word ^ hash >> 32) * 0x9e3779b97f4a7c15u >> 56) % MEMO_SIZE;
+    return ask_at(memo, key, hash ^ word ^ hash >> 32);
 }
 
-Answer *ask(Memo *memo, Span key) {
-    Answer *known = &memo->answers[place_of(key)];
+Answer *ask_at(Memo *memo, Span key, uint64_t hash) {
+    Answer *known = &memo->answers[hash * SPREAD >> 56];
     if (known->text && known->key.length == key.length && memcmp(known->key.data, key.data, key.length) == 0)
         return known;
     PyObject *text = decoded(key), *answer = text ? PyObject_CallOneArg(memo->rule, text) : NULL;
@@ -37,10 +46,14 @@ void forget(Memo *memo) {
 }
 
 static PyMethodDef functions[] = {
+    {"beyond_ascii", beyond_ascii, METH_VARARGS, NULL},
     {"bind", bind_tree, METH_VARARGS, NULL},
+    {"least_hashes", least_hashes, METH_VARARGS, NULL},
     {"measure_nesting", measure_nesting, METH_VARARGS, NULL},
+    {"spell_blocks", spell_blocks, METH_VARARGS, NULL},
     {"survey", survey, METH_VARARGS, NULL},
     {"traverse", traverse, METH_VARARGS, NULL},
+    {"visible_text", visible_text, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

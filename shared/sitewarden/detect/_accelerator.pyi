@@ -6,6 +6,18 @@ from selectolax.lexbor import LexborNode
 
 from sitewarden.detect.document import Block
 
+def beyond_ascii(data: bytes, /) -> bytes:
+    """Each run of bytes that are not ASCII, with the byte before it."""
+
+def least_hashes(text: bytes, stops: bytes, /) -> list[int]:
+    """Of the CRC-32s of the phrases between the stops, the least for each top byte, in order."""
+
+def spell_blocks(blocks: tuple[Block, ...], /) -> bytes:
+    """What `document._spelled` gives."""
+
+def visible_text(blocks: tuple[Block, ...], regions: frozenset[str], /) -> bytes:
+    """What `Document.visible_text` gives."""
+
 def bind(library: bytes, parent: LexborNode, text: LexborNode, last: LexborNode, words: str, /) -> bool:
     """Whether a sample tree lies in memory as expected: an element that holds some words and then one more node."""
 
@@ -17,8 +29,8 @@ def measure_nesting(markup: bytes, nature: Callable[[str], int], limit: int, /) 
 
 def survey(
     root: LexborNode, is_link: Callable[[str], bool], is_wanted: Callable[[str], bool], attribute: str, /
-) -> list[str | LexborNode]:
-    """In the page's order, the `href` of links, and the elements with a wanted tag or with the attribute.
+) -> tuple[list[str | LexborNode], bool]:
+    """In the page's order, the `href` of links and the wanted elements; and whether any element has the attribute.
 
     A fragment that is a plain word is cut down to its `#`, and most repeats are left out.
     """
@@ -28,8 +40,7 @@ def traverse(
     top: LexborNode,
     rules: tuple[
         Callable[[str], int],
-        Callable[[str], bool],
-        Callable[[str], bool],
+        Callable[[str], bool | Callable[[str], bool]],
         Callable[[str], bool],
         Callable[[str], str | None],
     ],
@@ -38,4 +49,4 @@ def traverse(
     max_depth: int,
     /,
 ) -> None:
-    """Do what `Walk._traverse` does. The rules judge a tag, an attribute's name, a class, an id and an `href`."""
+    """Do what `Walk._traverse` does. The rules judge a tag, an attribute's name, a class and an `href`."""
