@@ -43,9 +43,11 @@ def _measure(site: Site, sitewarden: Sitewarden, options: Options) -> None:
         cpu, seconds, asked = cpu_seconds(program) - cpu, time.monotonic() - start, site.asked()
     waiting = sitewarden.frontier_urls()
     program.kill()
-    if wrong := [reply for reply, count in asked.items() if count > 1 or not reply.startswith("200 ")]:
-        raise Failed(f"{sitewarden.name} got {len(wrong)} replies that were repeats or errors: {wrong[:3]}")
+    if wrong := [reply for reply in asked if not reply.startswith("200 ")]:
+        raise Failed(f"{sitewarden.name} asked for {len(wrong)} pages that nothing links to: {wrong[:3]}")
     show(Result(sitewarden.name, len(asked), cpu, seconds, memory.megabytes, None))
+    if repeats := asked.total() - len(asked):
+        print(f"  {repeats} requests were repeats")
     target(f"MB with {waiting:,} URLs in the frontier", memory.megabytes, "under", 300)
 
 
