@@ -12,6 +12,7 @@ from typer import Argument, Option
 from sitewarden import __version__
 from sitewarden.severity import Severity
 from sitewarden_cli.options import AlertWhen, Data, Ignore, Json, MinSeverity, Name, Only, RunOptions, with_run_options
+from sitewarden_cli.startup import collect_seldom, import_logging_alone
 from sitewarden_cli.trouble import fail
 
 app = typer.Typer(
@@ -41,9 +42,12 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Print it.")] = False,
 ) -> None:
     """Options that come before the command."""
+    if context.invoked_subcommand != "diff":
+        import_logging_alone()
 
 
 @app.command()
@@ -152,8 +156,7 @@ def migrate(data: Data = None) -> None:
 
 def main() -> None:
     """No failure may exit with 1, which tells a script that the page changed."""
-    # Importing makes many objects and no garbage, and at the usual threshold a fifth of start-up goes to looking.
-    gc.set_threshold(50_000)
+    collect_seldom()
     arguments = sys.argv[1:] or ["--help"]
     try:
         status = app(arguments, prog_name="sitewarden", standalone_mode=False)

@@ -65,7 +65,7 @@ def print_report(report: Report, style: Style) -> int:
         if report.run and (style.crawl or not report.run.error) and (report.error or not style.quiet):
             print_failures(report.run)
         if not style.quiet and not report.error:
-            pages = report.run and (crawled if style.crawl else checked)(report.run)
+            pages = (crawled if style.crawl else checked)(report.run) if report.run else None
             print_summary(report.status == "baseline", len(shown), len(report.changes) - len(shown), pages)
     if report.error:
         print(f"sitewarden: {printable(report.error)}", file=sys.stderr)

@@ -1,13 +1,11 @@
 """Which private addresses may `check` and `crawl` reach? Those of the hosts that their user gave."""
 
 import asyncio
-import socket
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
 
-from aiohttp import AsyncResolver
-
+from sitewarden.runtime.dns import CachingResolver
 from sitewarden.runtime.guard import Address, Guard, Network
 from sitewarden.runtime.logs import without_credentials
 from sitewarden.urls import host_of
@@ -26,13 +24,14 @@ class TypedGuard(Guard):
     def __init__(self, allowed: Iterable[Network], hosts: Iterable[str]) -> None:
         super().__init__(allowed)
         self._typed: set[Address] = set()
-        self._names: dict[str, None] = {}
+        names = []
         for host in hosts:
             try:
                 self._typed.add(ip_address(host))
             except ValueError:
-                bare = host.removeprefix("www.")
-                self._names |= dict.fromkeys([host, bare, f"www.{bare}"])
+                names.append(host)
+        twins = [name.removeprefix("www.") if name.startswith("www.") else f"www.{name}" for name in names]
+        self._names = dict.fromkeys(names + twins)
 
     def allows(self, address: Address) -> bool:
         return address in self._typed or super().allows(address)
@@ -49,9 +48,7 @@ class TypedGuard(Guard):
             await asyncio.wait([lookups])
 
     async def _resolve_all(self) -> None:
-        if not self._names:
-            return
-        names, resolver = iter(self._names), AsyncResolver()
+        names, resolver = iter(self._names), CachingResolver(max_names=LOOKUPS_AT_ONCE)
         try:
             async with asyncio.TaskGroup() as group:
                 for _ in range(min(LOOKUPS_AT_ONCE, len(self._names))):
@@ -59,8 +56,8 @@ class TypedGuard(Guard):
         finally:
             await resolver.close()
 
-    async def _resolve(self, names: Iterator[str], resolver: AsyncResolver) -> None:
+    async def _resolve(self, names: Iterator[str], resolver: CachingResolver) -> None:
         for name in names:
-            with suppress(OSError, UnicodeError):
-                found = await resolver.resolve(name, family=socket.AF_UNSPEC)
+            with suppress(OSError):
+                found = await resolver.resolve(name)
                 self._typed.update(ip_address(result["host"]) for result in found)

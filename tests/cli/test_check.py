@@ -1,6 +1,3 @@
-import contextlib
-import os
-import pty
 import signal
 import ssl
 import subprocess
@@ -9,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import trustme
 
-from tests.support.processes import SITEWARDEN, report_of, sitewarden, wait_for
+from tests.support.processes import SITEWARDEN, on_a_terminal, report_of, sitewarden, wait_for
 from tests.support.site import html, in_turn, redirect, reply
 
 NOTICE = "The north pier is open."
@@ -51,17 +48,9 @@ def test_a_terminal_gets_a_progress_bar_and_colour(site):
     site.pages["/"] = html(NOTICE)
     check(site)
     site.pages["/"], site.delay = html(EDITED), 0.2
-    ours, theirs = pty.openpty()
-    environment = {"TERM": "xterm", "LANG": "C.UTF-8", "SITEWARDEN_DATA": os.environ["SITEWARDEN_DATA"]}
-    process = subprocess.Popen([SITEWARDEN, "check", site.url(), *FAST], stdout=theirs, stderr=theirs, env=environment)
-    os.close(theirs)
-    screen = b""
-    with contextlib.suppress(OSError):
-        while chunk := os.read(ours, 4096):
-            screen += chunk
-    assert process.wait() == 1
-    assert "━".encode() in screen
-    assert b"31mopen\x1b[0m\x1b[1;32mclosed" in screen
+    code, screen = on_a_terminal("check", site.url(), *FAST)
+    assert (code, "━" in screen) == (1, True)
+    assert "31mopen\x1b[0m\x1b[1;32mclosed" in screen
 
 
 def test_a_change_below_the_minimum_is_listed_but_is_no_change(site):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.waiting import PATIENCE
@@ -21,8 +23,35 @@ def sitewarden(*arguments, settings=None, program=SITEWARDEN, **options):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200, **options)
 
 
+@contextmanager
+def started(*arguments, settings=None):
+    """A command under way, which is killed if it outlasts the block."""
+    command, environment = [SITEWARDEN, *map(str, arguments)], os.environ | (settings or {})
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def on_a_terminal(*arguments):
+    """The exit status, and all that was written to the screen."""
+    ours, theirs = pty.openpty()
+    environment = {"TERM": "xterm", "LANG": "C.UTF-8", "SITEWARDEN_DATA": os.environ["SITEWARDEN_DATA"]}
+    process = subprocess.Popen([SITEWARDEN, *map(str, arguments)], stdout=theirs, stderr=theirs, env=environment)
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 4096):
+            screen += chunk
+    os.close(ours)
+    return process.wait(), screen.decode()
+
+
 def report_of(*arguments, **options):
-    """The exit status and the one JSON object of a `check` or `diff`."""
+    """The exit status and the one JSON object of a `check`, `crawl` or `diff`."""
     done = sitewarden(*arguments, "--json", **options)
     return done.returncode, json.loads(done.stdout)
 
