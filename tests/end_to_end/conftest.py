@@ -112,13 +112,27 @@ def embedded(tmp_path, sites):
 
 
 @pytest.fixture
-def fleet(tmp_path, sites, stack, broker_url, mysql_url, mongo_url):
+def servers(stack, broker_url, mysql_url, mongo_url):
+    """The settings of the three, empty and up to date."""
     assert sitewarden("migrate", settings=stack.settings).returncode == 0
-    yield from _running(Installation(tmp_path, [["service", name] for name in FLEET], stack.settings, sites()))
+    return stack.settings
 
 
-@pytest.fixture(params=["embedded", "fleet"])
+@pytest.fixture
+def fleet(tmp_path, sites, servers):
+    yield from _running(Installation(tmp_path, [["service", name] for name in FLEET], servers, sites()))
+
+
+@pytest.fixture
+def crawlers_only(tmp_path, sites, servers):
+    """Two, which are not started yet."""
+    yield (crawlers := Installation(tmp_path, [["service", "crawler"]] * 2, servers, sites()))
+    crawlers.stop(signal.SIGKILL)
+
+
+@pytest.fixture(params=["embedded", pytest.param("fleet", marks=pytest.mark.slow)])
 def installation(request):
+    """The services run the same code as `serve`, so the quick suite repeats only one of its tests on them."""
     return request.getfixturevalue(request.param)
 
 

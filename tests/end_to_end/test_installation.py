@@ -16,6 +16,7 @@ def harbour(site, text):
     site.pages = {"/": html(text, *PATHS), **{path: html(f"Berth {path} is free.") for path in PATHS}}
 
 
+@pytest.mark.parametrize("installation", ["embedded", "fleet"], indirect=True)
 def test_a_website_is_crawled_on_schedule_and_a_change_reaches_its_webhook(installation, site):
     site.pages["/"] = html(NOTICE)
     installation.receiver.pages["/hook"] = in_turn(reply(500), reply(204))
