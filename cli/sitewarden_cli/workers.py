@@ -29,6 +29,9 @@ def _crawler_config(stores: Stores, guard: Guard) -> "CrawlerConfig":
         settings.crawler_domains,
         # An embedded crawl database has one `serve`.
         alone=settings.mongo_url is None,
+        cores=settings.cores,
+        browser=settings.browser,
+        render_pages=settings.render_pages,
     )
 
 
