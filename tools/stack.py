@@ -16,6 +16,7 @@ from pathlib import Path
 
 import psutil
 
+from tools import browser
 from tools.servers import PORT_NAMES, SERVERS
 
 ROOT = Path(__file__).resolve().parent.parent / ".stack"
@@ -131,6 +132,8 @@ def main() -> None:
         Stack(ROOT).stop()
         return
     install()
+    if action == "install":
+        browser.install()
     if action == "up":
         stack = Stack(ROOT)
         stack.start()

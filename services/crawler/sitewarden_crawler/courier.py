@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from http import HTTPStatus
 
 import aiohttp
@@ -22,7 +23,7 @@ from sitewarden.urls import domain_of, origin_of, resolve, site_of
 from sitewarden_crawler import robots
 from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.cookies import ChainCookies
-from sitewarden_crawler.fetch import ACCEPT, FetchError, Limits, fetch
+from sitewarden_crawler.fetch import ACCEPT, FetchError, Limits, Upload, fetch
 from sitewarden_crawler.lease import Lease
 from sitewarden_crawler.sitemaps import MAX_SITEMAPS_IN_ROBOTS
 
@@ -91,16 +92,16 @@ class Courier:
     ) -> None:
         self._session = session
         self._cache = cache
-        self._domain = domain
+        self.domain = domain
         self._lease = lease
-        self._max_body_bytes = max_body_bytes
+        self.max_body_bytes = max_body_bytes
         self._turn = asyncio.Lock()
         self._reading_robots = asyncio.Lock()
 
-    async def get(self, errand: Errand, known: Reply | None = None) -> Capture:
+    async def get(self, errand: Errand, known: Reply | None = None, cookies: ChainCookies | None = None) -> Capture:
         """The page, a redirect that leaves the site, or with `known` perhaps a 304."""
-        chain, cookies = errand.chain, ChainCookies()
-        limits = Limits(errand.job.timeout, self._max_body_bytes)
+        chain, cookies = errand.chain, cookies or ChainCookies()
+        limits = Limits(errand.job.timeout, self.max_body_bytes)
         while True:
             url = chain[-1]
             if errand.job.obey_robots:
@@ -108,16 +109,32 @@ class Courier:
             asked = conditions(known.headers, known.date) if known and known.url == url else {}
             reply = await self._request(url, cookies.added_to(errand.headers_for(url), url) | asked, limits, errand)
             arrived = 200 <= reply.status < 300 or (asked and reply.status == 304)
-            target = _refresh_target(reply, chain) if arrived else _target(reply)
+            target = _refresh_target(reply, chain) if arrived else redirect_target(reply)
             if not target or (errand.stays and not errand.stays(target)):
                 return replace(reply, redirects=chain[:-1]) if len(chain) > 1 else reply
-            if len(chain) > MAX_REDIRECTS:
-                loop = "a redirect loop" if target in chain else "too many redirects"
-                raise FetchError(f"{loop}: gave up after {MAX_REDIRECTS}, at {target}")
-            chain += (target,)
-            if domain_of(target) != self._domain:
-                raise Elsewhere(chain[1:])
+            chain = self.onward(chain, target)
             cookies.keep(reply)
+
+    def onward(self, chain: tuple[str, ...], target: str) -> tuple[str, ...]:
+        """The chain with one more redirect, if we may follow it."""
+        if len(chain) > MAX_REDIRECTS:
+            loop = "a redirect loop" if target in chain else "too many redirects"
+            raise FetchError(f"{loop}: gave up after {MAX_REDIRECTS}, at {target}")
+        if domain_of(target) != self.domain:
+            raise Elsewhere((*chain[1:], target))
+        return (*chain, target)
+
+    async def navigate(self, url: str, headers: dict[str, str], errand: Errand, upload: Upload | None) -> Capture:
+        """One request for a browser's document. robots.txt is about reading, and has no say in sending a form."""
+        if errand.job.obey_robots and not upload:
+            await self._obey_robots(url, errand)
+        return await self._request(url, headers, Limits(errand.job.timeout, self.max_body_bytes), errand, upload)
+
+    async def aside(
+        self, url: str, headers: dict[str, str], limits: Limits, errand: Errand, upload: Upload | None
+    ) -> Capture:
+        """One request for a resource of a rendered page, which has an allowance instead of tokens."""
+        return await self._request(url, headers, limits, errand, upload, paced=False)
 
     async def sitemaps_of(self, url: str, errand: Errand) -> tuple[str, ...]:
         """Those on the site that its robots.txt names, or else the one at the usual place."""
@@ -135,22 +152,34 @@ class Courier:
         if not rules.allows(url):
             raise Forbidden("robots.txt forbids it")
 
-    async def _request(self, url: str, headers: dict[str, str], limits: Limits, errand: Errand) -> Capture:
+    async def _request(
+        self,
+        url: str,
+        headers: dict[str, str],
+        limits: Limits,
+        errand: Errand,
+        upload: Upload | None = None,
+        *,
+        paced: bool = True,
+    ) -> Capture:
+        send = self._send if paced else partial(fetch, self._session)
         try:
-            reply = await self._send(url, headers, limits, errand.access)
+            reply = await send(url, headers, limits, errand.access, upload)
         except ConnectionDropped:
             try:
-                reply = await self._send(url, headers, limits, errand.access)
+                reply = await send(url, headers, limits, errand.access, upload)
             except ConnectionDropped as error:
                 raise FetchError(diagnose(error).reason, transient=True) from None
         if reply.status == 429 or reply.status >= 500:
             wait = retry_after(reply.header("retry-after"), reply.date or utc_now())
-            if reply.status == 429:
+            if reply.status == 429 and (paced or domain_of(url) == self.domain):
                 self._lease.bucket.pause(wait or backoff(errand.failures + 1, random.random()), time.time())
             raise FetchError(_status(reply), transient=True, reply=reply, wait=wait)
         return reply
 
-    async def _send(self, url: str, headers: dict[str, str], limits: Limits, access: Access) -> Capture:
+    async def _send(
+        self, url: str, headers: dict[str, str], limits: Limits, access: Access, upload: Upload | None
+    ) -> Capture:
         bucket = self._lease.bucket
         if self._turn.locked() or bucket.wait(now := time.time()):
             now = await self._wait_for_turn()
@@ -158,7 +187,7 @@ class Courier:
         bucket.take(now)
         started, refused = time.monotonic(), False
         try:
-            reply = await fetch(self._session, url, headers, limits, access)
+            reply = await fetch(self._session, url, headers, limits, access, upload)
             refused = reply.status in (429, 503)
         finally:
             bucket.adapt(time.monotonic() - started, refused)
@@ -199,7 +228,7 @@ class Courier:
             if reply.status == 407:
                 raise FetchError(_status(reply))
             try:
-                url = _target(reply)
+                url = redirect_target(reply)
             except FetchError:
                 break
             cookies.keep(reply)
@@ -230,7 +259,7 @@ def _status(reply: Capture) -> str:
     return f"HTTP {reply.status}{_PHRASES.get(reply.status, '')}"
 
 
-def _target(reply: Capture) -> str:
+def redirect_target(reply: Capture) -> str:
     location = reply.header("location")
     if reply.status not in _REDIRECTS or location is None:
         raise FetchError(_status(reply), reply=reply)

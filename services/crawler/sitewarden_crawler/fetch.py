@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -35,6 +35,7 @@ REDIRECT_BODY_SECONDS = 0.5
 # A longer body is unpacked off the event loop.
 _QUICK_BYTES = 256 * 1024
 _DROPPED = (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError)
+_NO_ROOM = "the body is too large for what is left of the allowance"
 _ASCII = bytes(range(128))
 
 
@@ -60,6 +61,16 @@ class Limits:
     body_bytes: int
     truncate: bool = False
     """Keep the start of a longer body instead of failing."""
+    meter: Callable[[int], bool] | None = None
+    """Is told of bytes as they arrive or unpack, and says whether there is room for them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """What makes a request other than a GET. Only a rendered page sends one."""
+
+    method: str
+    body: bytes
 
 
 class _Response(aiohttp.ClientResponse):
@@ -88,7 +99,12 @@ def crawling_session(guard: Guard) -> aiohttp.ClientSession:
 
 
 async def fetch(
-    session: aiohttp.ClientSession, url: str, headers: dict[str, str], limits: Limits, access: Access
+    session: aiohttp.ClientSession,
+    url: str,
+    headers: dict[str, str],
+    limits: Limits,
+    access: Access,
+    upload: Upload | None = None,
 ) -> Capture:
     """Any status is a capture. Raises FetchError, or ConnectionDropped, which is worth one more try at once.
 
@@ -102,10 +118,12 @@ async def fetch(
     try:
         async with (
             asyncio.timeout(limits.seconds),
-            session.get(
+            session.request(
+                upload.method if upload else "GET",
                 # `encoded` keeps the URL as the site spelled it.
                 URL(url, encoded=True),
                 headers=headers,
+                data=(upload.body or None) if upload else None,
                 allow_redirects=False,
                 ssl=tls_context(access.ca_bundle) if secure or (proxy and proxy.scheme == "https") else True,
                 proxy=proxy,
@@ -150,7 +168,7 @@ def _proxy(text: str) -> tuple[URL, dict[str, str] | None]:
 async def _body(response: aiohttp.ClientResponse, limits: Limits) -> bytes:
     """A status that is not a success counts, whatever becomes of its body."""
     if 200 <= response.status < 300:
-        body = await _read(response, limits.body_bytes)
+        body = await _read(response, limits.body_bytes, limits.meter)
         if len(body) > limits.body_bytes and not limits.truncate:
             raise FetchError(f"the body is too large: over the limit of {limits.body_bytes:,} bytes")
         return body[: limits.body_bytes]
@@ -162,12 +180,14 @@ async def _body(response: aiohttp.ClientResponse, limits: Limits) -> bytes:
     return b""
 
 
-async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+async def _read(response: aiohttp.ClientResponse, limit: int, meter: Callable[[int], bool] | None = None) -> bytes:
     """Stops soon after the limit, both on the wire and when unpacking."""
     chunks, size = [], 0
     while size <= limit and (chunk := await response.content.readany()):
         chunks.append(chunk)
         size += len(chunk)
+        if meter and not meter(len(chunk)):
+            raise FetchError(_NO_ROOM)
     body, headers = b"".join(chunks), response.headers
     if "Content-Encoding" not in headers:
         return body
@@ -179,6 +199,8 @@ async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
         unpacked = unpack(body, encodings, limit, whole=whole)
     if size > limit >= len(unpacked):
         raise Damaged
+    if meter and not meter(max(0, len(unpacked) - size)):
+        raise FetchError(_NO_ROOM)
     return unpacked
 
 

@@ -1,0 +1,1 @@
+from tests.support.rendering import browsers, website  # noqa: F401
