@@ -1,6 +1,7 @@
 """How does a run come to be, and how is it called off? Due websites, the API and outside requests all pass here."""
 
 import asyncio
+import time
 from functools import partial
 
 import structlog
@@ -13,6 +14,8 @@ from sitewarden.errors import SitewardenError
 from sitewarden.ids import derived_id, random_id
 from sitewarden.messages import JobReady, RunStatus
 from sitewarden.runtime.logs import describe
+from sitewarden.schedule import ADAPTIVE
+from sitewarden.scope import seeds_key
 from sitewarden.websites import Website
 
 MAX_REQUESTERS = 1000
@@ -33,11 +36,16 @@ class Admission:
         self._pool = pool
 
     async def admit_due(self, website: Website) -> RunRecord | None:
-        """None if the website is still busy, or if another scheduler has opened this very run."""
+        """None if the website is still busy, has no page that is due, or another scheduler has opened this run."""
         if await self._db.runs.active(website.id):
             return None
+        job = self._job(website)
+        if job.adaptive and (due := await self._db.pages.next_due(website.id)):
+            if due > time.time():
+                return None
+            job = job.model_copy(update={"only_due": True})
         run_id = derived_id("due", website.id, website.created_at, website.next_run_at)
-        run = self._new_run(run_id, website, self._job(website))
+        run = self._new_run(run_id, website, job)
         return await self._announce(run) if await self._db.runs.add(run) else None
 
     async def admit_request(
@@ -71,7 +79,8 @@ class Admission:
         return ended and await self._announce(ended)
 
     def _job(self, website: Website) -> Job:
-        return Job.model_validate({**dict(website), "rate": min(website.rate, self._max_rate)})
+        own = {"rate": min(website.rate, self._max_rate), "adaptive": website.frequency == ADAPTIVE}
+        return Job.model_validate({**dict(website), **own, "seeds_key": seeds_key(website.seeds)})
 
     def _new_run(self, run_id: str, website: Website, job: Job, requesters: tuple[Requester, ...] = ()) -> RunRecord:
         now = utc_now()

@@ -41,6 +41,8 @@ class RunProgress(Model):
     """Beyond the budget, in a crawler trap, or forbidden by robots.txt."""
     pages_duplicate: int = 0
     """Other URLs of pages that were already counted. They are in no other figure."""
+    pages_alike: int = 0
+    """Those of the processed pages that say the same as another, or nearly."""
     error: str | None = None
     failures: tuple[PageNote, ...] = ()
     notes: tuple[PageNote, ...] = ()
@@ -124,6 +126,12 @@ class SliceReady(Message):
     domain: str = Field(max_length=300)
     waited: bool = False
     """It found the domain leased once, and has waited for that lease to run out."""
+
+
+class RenderReady(SliceReady):
+    """A slice for the runs that need a browser, which only crawlers with one take."""
+
+    routing_key = "crawl.render"
 
 
 class WebsiteDeleted(Message):

@@ -11,6 +11,9 @@ from sitewarden.errors import InvalidInput
 from sitewarden.ids import derived_id
 
 MANUAL = "manual"
+ADAPTIVE = "adaptive"
+ADAPTIVE_TICK = timedelta(hours=1)
+"""How often an adaptive website is asked whether any of its pages is due."""
 SHORTEST = timedelta(minutes=2)
 LONGEST = timedelta(days=366)
 CRON_SPREAD_SECONDS = 30
@@ -72,6 +75,8 @@ def _offset(website_id: int) -> int:
 
 
 def _interval(frequency: str) -> timedelta | None:
+    if frequency == ADAPTIVE:
+        return ADAPTIVE_TICK
     if not frequency or _PART.sub("", frequency):
         return None
     seconds = sum(int(count) * _UNITS[unit] for count, unit in _PART.findall(frequency))
@@ -85,7 +90,8 @@ def _cron(frequency: str, after: datetime) -> CronSim:
 def _shortest_cron_gap(frequency: str) -> timedelta:
     if len(_CRON_NAMES.get(frequency, frequency).split()) != 5:
         raise InvalidInput(
-            f"{frequency!r} is not a frequency; use a duration (2m, 1h, 1d), a five-field cron expression or 'manual'"
+            f"{frequency!r} is not a frequency; use a duration (2m, 1h, 1d), a five-field cron expression,"
+            " 'adaptive' or 'manual'"
         )
     try:
         moments = list(islice(_cron(frequency, datetime(2000, 1, 1, tzinfo=UTC)), 100))

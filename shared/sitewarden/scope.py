@@ -6,6 +6,7 @@ from typing import Literal
 import re2
 
 from sitewarden.errors import InvalidInput
+from sitewarden.ids import derived_id
 from sitewarden.urls import domain_of, host_of, site_of
 
 MAX_SEEDS = 50_000
@@ -27,6 +28,10 @@ def check_seeds(seeds: tuple[str, ...]) -> tuple[str, ...]:
     if (size := sum(map(len, seeds))) > MAX_SEED_CHARACTERS:
         raise InvalidInput(f"they have {size:,} characters together; the limit is {MAX_SEED_CHARACTERS:,}")
     return tuple(dict.fromkeys(seeds))
+
+
+def seeds_key(seeds: tuple[str, ...]) -> str:
+    return derived_id(*seeds) if seeds else ""
 
 
 def check_patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:

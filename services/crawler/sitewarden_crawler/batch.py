@@ -1,23 +1,28 @@
 """How does a run take pages from its frontier, and write down what came of them?"""
 
+import asyncio
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
 import structlog
 
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import COUNTED, Entry, Kind, Page, RunRecord, Standing, State
-from sitewarden_crawler import duplicates, links, tally, traps
+from sitewarden_crawler import copies, duplicates, links, tally, traps
+from sitewarden_crawler.adaptive import plan_revisit
+from sitewarden_crawler.ledger import Ledger
 from sitewarden_crawler.metrics import PAGES
+from sitewarden_crawler.priorities import level
 from sitewarden_crawler.replies import disposable
 from sitewarden_crawler.sightings import record_changes
 from sitewarden_crawler.visit import Visit
 
-MAX_REMEMBERED_LINKS = 50_000
+LINKS_AT_ONCE = 10_000
+WAIT_FOR_BUDGET = 0.2
 
 log = structlog.get_logger()
 
@@ -25,26 +30,41 @@ log = structlog.get_logger()
 class Batches:
     """Works for one run on one domain, for the length of one slice."""
 
-    def __init__(self, db: CrawlDb, domain: str) -> None:
+    def __init__(self, db: CrawlDb, domain: str, run: RunRecord, ledger: Ledger) -> None:
+        self.has_more = False
+        """The last `take` left due entries behind."""
         self._db = db
         self._domain = domain
-        # Most links and scripts are on every page, and need to reach the database once.
-        self._depths: dict[tuple[str, Kind, bool], int] = {}
+        self._ledger = ledger
+        self._leads = links.Leads(run.job, ledger.bounds)
         self._inventory: set[str] = set()
+
+    def release(self) -> None:
+        self._ledger.reserved.pop(self._domain, None)
 
     async def take(self, run: RunRecord, limit: int, under_way: Sequence[Entry]) -> list[tuple[Entry, Page]] | None:
         """Of one depth, so that each page is found by its shortest way. None if nothing is due."""
-        due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit + len(under_way))
+        reserved = self._ledger.reserved
+        reserved[self._domain] = sum(entry.costs for entry in under_way)
+        due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit + len(under_way) + 1)
+        begun = {entry.key for entry in under_way}
+        waiting = [entry for entry in due if entry.key not in begun]
+        chosen = [entry for entry in waiting[:limit] if level(entry.priority) == level(due[0].priority)]
+        self.has_more = len(chosen) < len(waiting)
         if not due:
             return None
-        begun = {entry.key for entry in under_way}
-        level = [e for e in takewhile(lambda entry: entry.priority == due[0].priority, due) if e.key not in begun]
-        pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in level])
-        taken, budget = [], run.job.max_pages - run.budget_spent - sum(entry.costs for entry in under_way)
-        for entry in await self._outside_traps(run, level, pages):
+        pages = await self._db.pages.get_many(run.website_id, [entry.key for entry in chosen])
+        passed = await self._outside_traps(run, chosen, pages)
+        taken, unspent = [], run.job.max_pages - self._ledger.latest(run).budget_spent
+        budget = unspent - sum(reserved.values())
+        for entry in passed:
             budget -= entry.costs
             if not entry.costs or budget >= 0:
                 taken.append(entry)
+                reserved[self._domain] += entry.costs
+        if passed and not taken and not under_way and unspent > 0:
+            # Other domains hold the rest of the budget, and may give some back.
+            await asyncio.sleep(WAIT_FOR_BUDGET)
         return [(e, pages.get(e.key) or Page(website_id=run.website_id, key=e.key, url=e.url)) for e in taken]
 
     async def _outside_traps(self, run: RunRecord, entries: list[Entry], pages: dict[str, Page]) -> list[Entry]:
@@ -60,7 +80,7 @@ class Batches:
                     continue
             passed.append(entry)
         if stopped:
-            await self._db.runs.update(run, partial(tally.after_traps, stopped))
+            await self._ledger.update(run, partial(tally.after_traps, stopped))
             await self._db.frontier.save(stopped)
         return passed
 
@@ -70,40 +90,41 @@ class Batches:
         The order makes a crash at any point harmless. What a page refers to, its changes and its links are stored
         before the page moves on, and its entry is done only after that.
         """
-        db = self._db
+        db, run = self._db, self._ledger.latest(run)
         if twins := {key for visit in visits for key in duplicates.twins(visit, run)}:
             duplicates.merge(visits, await db.pages.get_many(run.website_id, twins), run)
-        if start := next((visit.page.last_seen for visit in visits if visit.is_start and visit.follow), None):
-            run = await db.runs.update(run, lambda run: run.model_copy(update={"landing": start.url})) or run
+        await copies.mark_copies(db, run, visits)
+        for visit in visits:
+            plan_revisit(visit, run.job)
 
         await db.snapshots.add_bodies([body for visit in visits for body in visit.bodies])
         await db.snapshots.add([visit.snapshot for visit in visits if visit.snapshot])
         await record_changes(db.changes, run, visits)
         await self._write_inventory(run, visits)
-        found = await self._entries(run, visits, run.site) if run.site else []
-        await db.frontier.add([entry for entry in found if entry.kind not in COUNTED])
-        discovered = await db.frontier.add([entry for entry in found if entry.kind in COUNTED])
+        decoys = copies.decoys(run, visits)
+        await db.frontier.add(decoys)
+        discovered, domains = await self._write_links(run, visits)
         await self._write_pages(visits)
-        await self._count(run, visits, discovered)
-        return {entry.domain for entry in (*found, *(visit.entry for visit in visits))} - {self._domain}
+        await self._count(run, visits, discovered, decoys)
+        return (domains | {visit.entry.domain for visit in visits}) - {self._domain}
 
     async def _write_inventory(self, run: RunRecord, visits: Sequence[Visit]) -> None:
         new = {item for visit in visits for item in visit.inventory} - self._inventory
         await self._db.pages.add_inventory(run.website_id, run.crawl_run_id, new)
         self._inventory |= new
 
-    async def _entries(self, run: RunRecord, visits: Sequence[Visit], site: str) -> list[Entry]:
-        if len(self._depths) > MAX_REMEMBERED_LINKS:
-            self._depths.clear()
-        found: dict[tuple[str, Kind, bool], links.Lead] = {}
-        for visit in visits:
-            for lead in links.leads(visit, run.job, site):
-                if lead.depth < self._depths.get(link := (lead.url, lead.kind, lead.if_watched), lead.depth + 1):
-                    self._depths[link] = lead.depth
-                    if lead.depth < found.setdefault(slot := (lead.key, lead.kind, lead.if_watched), lead).depth:
-                        found[slot] = lead
-        standings = await self._db.pages.standings(run.website_id, {key for key, *_ in found}) if found else {}
-        return list(links.entries(run.crawl_run_id, found.values(), standings))
+    async def _write_links(self, run: RunRecord, visits: Sequence[Visit]) -> tuple[int, set[str]]:
+        """Returns the number of pages that are new to the run, and the domains of all."""
+        discovered, domains = 0, set()
+        for some in _in_portions(visits):
+            if not (leads := self._leads.of(some)):
+                continue
+            known = await self._db.pages.known(run.website_id, {lead.key for lead in leads})
+            found = list(links.entries(run, leads, known))
+            await self._db.frontier.add([entry for entry in found if entry.kind not in COUNTED])
+            discovered += await self._db.frontier.add([entry for entry in found if entry.kind in COUNTED])
+            domains |= {entry.domain for entry in found}
+        return discovered, domains
 
     async def _write_pages(self, visits: Sequence[Visit]) -> None:
         changed = [visit for visit in visits if visit.page.version > visit.before.version]
@@ -111,19 +132,37 @@ class Batches:
         outlived = (visit.before.body_ids - visit.page.body_ids for visit in changed if visit.page.key in stored)
         await self._db.snapshots.drop_bodies([body_id for body_ids in outlived for body_id in disposable(body_ids)])
 
-    async def _count(self, run: RunRecord, visits: Sequence[Visit], discovered: int) -> None:
+    async def _count(self, run: RunRecord, visits: Sequence[Visit], discovered: int, decoys: list[Entry]) -> None:
         """The run learns of a failure before the entry is done, so it cannot end without its reason."""
 
         def counted(run: RunRecord) -> RunRecord | None:
-            changes = tally.after_batch(run, visits, discovered) | {"touched_at": utc_now(), "revivals": 0}
+            changes = tally.after_batch(run, visits, discovered) | tally.learned(run, visits, decoys)
+            changes |= {"touched_at": utc_now(), "revivals": 0}
             return None if run.status.ended else run.model_copy(update=changes)
 
-        run = await self._db.runs.update(run, counted) or run
+        run = await self._ledger.update(run, counted)
+        reserved = self._ledger.reserved
+        reserved[self._domain] = max(0, reserved.get(self._domain, 0) - sum(visit.costs for visit in visits))
         await self._db.frontier.save([visit.entry for visit in visits])
         if run.budget_spent >= run.job.max_pages:
             await self._db.frontier.skip_unpaid(run.crawl_run_id)
+            self.has_more = False
+        for state, count in Counter(visit.entry.state for visit in visits).items():
+            if state is not State.PENDING:
+                PAGES.labels(state).inc(count)
         for visit in visits:
-            if visit.entry.state is not State.PENDING:
-                PAGES.labels(visit.entry.state).inc()
-            if visit.failure:
+            if visit.failure and visit.entry.kind is not Kind.DECOY:
                 log.info("page failed", url=visit.entry.url, reason=visit.failure)
+
+
+def _in_portions(visits: Sequence[Visit]) -> list[list[Visit]]:
+    """So that neither memory nor the time between two turns of the event loop grows with a batch's links."""
+    portions: list[list[Visit]] = [[]]
+    size = 0
+    for visit in visits:
+        if size >= LINKS_AT_ONCE:
+            portions.append([])
+            size = 0
+        portions[-1].append(visit)
+        size += len(visit.page.links)
+    return portions

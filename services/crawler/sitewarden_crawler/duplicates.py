@@ -12,7 +12,7 @@ from sitewarden_crawler.visit import Visit
 
 def _named_twins(page: Page) -> list[str]:
     urls = (page.last_seen and page.last_seen.url, page.canonical)
-    return [key for url in urls if url and (key := page_key(url)) != page.key]
+    return [key for url in urls if url and url != page.url and (key := page_key(url, page.sessions)) != page.key]
 
 
 def twins(visit: Visit, run: RunRecord) -> list[str]:
@@ -30,7 +30,7 @@ def twins(visit: Visit, run: RunRecord) -> list[str]:
 
 
 def _agree(page: Page, twin: Page) -> bool:
-    if twin.standing is not Standing.WATCHED or not (page.last_seen and twin.last_seen):
+    if twin.standing is Standing.NEW or twin.duplicate_of or not (page.last_seen and twin.last_seen):
         return False
     return page.last_seen.body_digest == twin.last_seen.body_digest or page.document_digest == twin.document_digest
 

@@ -12,11 +12,11 @@ from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.port import Overlap
 from sitewarden.crawldb.records import Requester, RunRecord, State
-from sitewarden.messages import JobReady, RunFinished, RunStatus, SliceReady
+from sitewarden.messages import JobReady, RenderReady, RunFinished, RunStatus, SliceReady
 from sitewarden.severity import Severity
 from sitewarden_crawler.events import publish_changes
-from sitewarden_crawler.links import seed
 from sitewarden_crawler.metrics import RUN_SECONDS, RUNS
+from sitewarden_crawler.seeding import seed_frontier
 from sitewarden_crawler.tally import figures
 
 CLOSING_TIME = timedelta(seconds=25)
@@ -29,6 +29,10 @@ log = structlog.get_logger()
 
 def about(run: RunRecord) -> AbstractContextManager[None]:
     return bound_contextvars(crawl_run_id=run.crawl_run_id, website_id=run.website_id)
+
+
+def slice_for(run: RunRecord, domain: str) -> SliceReady:
+    return RenderReady(domain=domain) if run.job.render else SliceReady(domain=domain)
 
 
 class Lifecycle:
@@ -46,9 +50,10 @@ class Lifecycle:
             if run.status is RunStatus.QUEUED and not (run := await self._start(run)):
                 return
             if not run.status.ended:
-                await self._db.frontier.add([seed(run)])
-            for domain in await self._settle(run):
-                await self._broker.publish(SliceReady(domain=domain))
+                run = await seed_frontier(self._db, run)
+            if await self._settle(run):
+                for domain in await self._db.frontier.domains_of(run_id):
+                    await self._broker.publish(slice_for(run, domain))
 
     async def settle(self, run_id: str) -> None:
         """After a batch: publish what cannot wait, or end the run if nothing is left."""
@@ -77,6 +82,7 @@ class Lifecycle:
         def started(run: RunRecord) -> RunRecord | None:
             now = utc_now()
             start = {"status": RunStatus.RUNNING, "started_at": now, "touched_at": now, "pages_discovered": 1}
+            start |= {"unseeded": run.many_seeds or run.job.only_due}
             return run.model_copy(update=start) if (run.status, run.pool) == (RunStatus.QUEUED, self._pool) else None
 
         try:
@@ -88,16 +94,16 @@ class Lifecycle:
             log.info("run started", url=running.job.url)
         return running
 
-    async def _settle(self, run: RunRecord) -> list[str]:
-        """Returns the domains on which it still has work."""
+    async def _settle(self, run: RunRecord) -> bool:
+        """Returns whether it still has work."""
         if run.status.ended:
             await self._close(run)
-        elif domains := await self._db.frontier.domains_of(run.crawl_run_id):
+        elif await self._db.frontier.has_pending(run.crawl_run_id):
             await publish_changes(self._db, self._broker, run, Severity.HIGH)
-            return domains
+            return True
         elif ended := await self._db.runs.update(run, partial(_ended, await self._db.frontier.count(run.crawl_run_id))):
             await self._close(ended)
-        return []
+        return False
 
     async def _close(self, run: RunRecord) -> None:
         """Also for a closed run: a batch that was under way when it was cancelled may have added to it."""
@@ -118,8 +124,11 @@ class Lifecycle:
 
 
 def _ended(counts: dict[State, int], run: RunRecord) -> RunRecord | None:
-    if run.status is not RunStatus.RUNNING or not counts or State.PENDING in counts:
+    if run.status is not RunStatus.RUNNING or run.unseeded or not counts or State.PENDING in counts:
         return None
+    if run.many_seeds and State.DONE not in counts and not run.job.only_due:
+        first = next((f"; {note.url}: {note.reason}" for note in (*run.failures, *run.notes)), "")
+        run = run.model_copy(update={"error": f"none of the seeds could be read{first}"})
     status = RunStatus.FAILED if run.error else RunStatus.PARTIAL if State.FAILED in counts else RunStatus.SUCCEEDED
     return run.model_copy(update={**figures(counts), "status": status, "finished_at": utc_now()})
 
@@ -130,7 +139,8 @@ def _revived(run: RunRecord, now: datetime) -> RunRecord:
     if run.status is RunStatus.RUNNING:
         changes["revivals"] = run.revivals + 1
         if run.revivals >= MAX_REVIVALS:
-            error = "the run stopped making progress; the crawlers' logs have the cause"
+            cause = "perhaps no crawler has a browser" if run.job.render else "the crawlers' logs have the cause"
+            error = f"the run stopped making progress; {cause}"
             changes |= {"status": RunStatus.FAILED, "finished_at": now, "error": error}
     return run.model_copy(update=changes)
 

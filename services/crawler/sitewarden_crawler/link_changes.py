@@ -6,6 +6,7 @@ The page remembers them, and not only the frontier, because the run may end befo
 from sitewarden.crawldb.records import Kind
 from sitewarden.severity import Severity
 from sitewarden.urls import normalise
+from sitewarden_crawler.sessions import without_sessions
 from sitewarden_crawler.visit import Visit
 
 MAX_LOST = 1000
@@ -15,18 +16,22 @@ def note_link_changes(visit: Visit, *, known: bool, added: bool) -> None:
     """All links of an added page are new to the site. None is on a page that we merely had not seen."""
     before, page = visit.before, visit.page
     old, new = (*before.links, *before.sitemaps), (*page.links, *page.sitemaps)
+
+    def name(url: str) -> str:
+        return without_sessions(normalise(url), page.sessions)
+
     if not known:
         visit.change_page(gained=new if added else ())
     elif old != new or (before.doubtful and not visit.failure):
-        are, were = set(map(normalise, new)), set(map(normalise, (*old, *before.lost)))
-        lost = [url for url in old if normalise(url) not in are]
-        arrived = [url for url in new if normalise(url) not in were]
+        are, were = set(map(name, new)), set(map(name, (*old, *before.lost)))
+        lost = [url for url in old if name(url) not in are]
+        arrived = [url for url in new if name(url) not in were]
         doubtful = _doubtful(visit, arrived, lost)
-        owed = set(map(normalise, (*before.gained, *before.doubtful, *(set(arrived) - set(doubtful)))))
+        owed = set(map(name, (*before.gained, *before.doubtful, *(set(arrived) - set(doubtful)))))
         passing = set(before.doubtful)
-        still_lost = [url for url in (*lost, *before.lost) if normalise(url) not in are and url not in passing]
+        still_lost = [url for url in (*lost, *before.lost) if name(url) not in are and url not in passing]
         visit.change_page(
-            gained=tuple(url for url in new if normalise(url) in owed),
+            gained=tuple(url for url in new if name(url) in owed),
             doubtful=doubtful,
             lost=tuple(still_lost[: max(MAX_LOST, len(lost))]),
         )

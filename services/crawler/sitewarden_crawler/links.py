@@ -1,108 +1,150 @@
-"""Where does a run go from a page?"""
+"""Where does a run go from its pages?"""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import lru_cache
 
-from sitewarden.crawldb.records import Entry, Job, Kind, RunRecord, Standing
+from sitewarden.crawldb.records import UNKNOWN, Entry, Job, Kind, Known, RunRecord, Standing
 from sitewarden.ids import derived_id
-from sitewarden.urls import domain_of, normalise, site_of
-from sitewarden.websites import MAX_DEPTH
+from sitewarden.scope import Bounds
+from sitewarden.urls import domain_of, normalise
+from sitewarden_crawler.priorities import OUTSIDE, priority
+from sitewarden_crawler.sessions import without_sessions
 from sitewarden_crawler.traps import suspicion
 from sitewarden_crawler.visit import Visit
 
-# Deeper than any page, so that a real link to the same URL replaces the entry.
-_OUTSIDE = MAX_DEPTH + 1
-_TIER = _OUTSIDE + 2
-_FIRST, _LAST = -1, Standing.NEW + 1
+MAX_REMEMBERED_CHARACTERS = 1_000_000
+PASSED_ON = 0.85
+"""The share of a page's rank that its links divide among them."""
+
+_FAR = OUTSIDE + 2
+_OUT_OF_SCOPE = -1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Lead:
+    key: str
     url: str
     depth: int
     kind: Kind = Kind.PAGE
     added: bool = False
     if_watched: bool = False
     """It is followed only to a page that is watched already."""
-    source: Entry | None = None
-    """The page that links to it."""
-
-    @property
-    def key(self) -> str:
-        is_page = self.kind in (Kind.PAGE, Kind.PROBE)
-        return page_key(self.url) if is_page else derived_id(self.kind, normalise(self.url))
+    source: Visit | None = None
+    """Of the page that links to it."""
+    rank: float = 0
 
 
-def page_key(url: str) -> str:
-    return derived_id(normalise(url))
-
-
-def seed(run: RunRecord) -> Entry:
-    url = run.job.url
-    return Entry(run.crawl_run_id, page_key(url), url, domain_of(url), depth=0, priority=0, sequence=0, start=True)
-
-
-def leads(visit: Visit, job: Job, site: str) -> Iterator[Lead]:
-    if visit.follow and job.watch_scripts and visit.entry.kind is Kind.PAGE:
-        yield from (Lead(url, _OUTSIDE, Kind.SCRIPT, url in visit.page.renamed_scripts) for url in visit.page.scripts)
-    yield from (lead for lead in _onward(visit, job) if site_of(lead.url) == site)
+@lru_cache(maxsize=8192)
+def page_key(url: str, sessions: tuple[str, ...] = ()) -> str:
+    return derived_id(without_sessions(normalise(url), sessions))
 
 
 def is_expanded(visit: Visit, job: Job) -> bool:
     return visit.entry.depth < job.max_depth and not (visit.page.nofollow and job.obey_robots)
 
 
-def _onward(visit: Visit, job: Job) -> Iterator[Lead]:
-    page, entry, gained = visit.page, visit.entry, set(visit.page.gained)
-    if entry.kind is Kind.SITEMAP:
-        # A listed page is a starting point. An index may not list another, which also bounds their number.
-        children = page.sitemaps if entry.depth == _OUTSIDE else ()
-        yield from (Lead(url, _OUTSIDE + 1, Kind.SITEMAP, url in gained) for url in children)
-        yield from (Lead(url, 0, added=url in gained) for url in page.links)
-        yield from _probes(page.lost)
-    elif page.removed and (job.max_depth or job.sitemap):
-        yield from _probes(page.links)
-    elif visit.follow and entry.kind is Kind.PAGE:
-        if job.sitemap and visit.is_start:
-            yield from (Lead(url, _OUTSIDE, Kind.SITEMAP) for url in page.sitemaps)
-        if is_expanded(visit, job):
-            doubtful = set(page.doubtful)
-            for url in page.links:
-                yield Lead(url, entry.depth + 1, added=url in gained, if_watched=url in doubtful, source=entry)
-            yield from _probes(page.lost)
+class Leads:
+    """Gathers the links of one run's batches. Most are on every page, and need to reach the database once."""
+
+    def __init__(self, job: Job, bounds: Bounds) -> None:
+        self._job = job
+        self._bounds = bounds
+        self._depths: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        """For each area, the least depth at which each link has been found."""
+        self._others: set[tuple[str, Kind, int]] = set()
+        self._characters = 0
+        self._found: dict[tuple[str, Kind, bool], Lead] = {}
+
+    def of(self, visits: Sequence[Visit]) -> list[Lead]:
+        if self._characters > MAX_REMEMBERED_CHARACTERS:
+            self._depths.clear()
+            self._others.clear()
+            self._characters = 0
+        self._found = {}
+        # A link that a page of its own has too is not behind a copy.
+        for visit in sorted(visits, key=lambda visit: visit.page.resembles is not None):
+            self._gather(visit)
+        found, self._found = list(self._found.values()), {}
+        return found
+
+    def _gather(self, visit: Visit) -> None:
+        job, page, entry = self._job, visit.page, visit.entry
+        area = self._bounds.area_of(page.last_seen.url if entry.start and page.last_seen else entry.url)
+        if entry.kind is Kind.SITEMAP:
+            # A listed page is a starting point. An index may not list another, which also bounds their number.
+            self._add_others(visit, page.sitemaps if entry.depth == OUTSIDE else (), Kind.SITEMAP, area, OUTSIDE + 1)
+            self._add_links(visit, area, 0)
+        elif page.removed and (job.max_depth or job.sitemap):
+            self._add_others(visit, page.links, Kind.PROBE, area)
+        elif visit.follow and entry.kind is Kind.PAGE:
+            if job.watch_scripts:
+                self._add_others(visit, page.scripts, Kind.SCRIPT, None)
+            if job.sitemap and entry.start:
+                self._add_others(visit, page.sitemaps, Kind.SITEMAP, area)
+            if is_expanded(visit, job):
+                self._add_links(visit, area, entry.depth + 1)
+
+    def _add_links(self, visit: Visit, area: str, depth: int) -> None:
+        page, depths, bounds, found = visit.page, self._depths[area], self._bounds, self._found
+        gained, doubtful = set(page.gained), set(page.links if page.soft_404 else page.doubtful)
+        # A sitemap says nothing of what matters more, and its order has a meaning of its own.
+        share = PASSED_ON * visit.entry.rank / (len(page.links) or 1)
+        source = visit if visit.entry.kind is Kind.PAGE else None
+        for url in [url for url in page.links if depths.get(url, _FAR) >= depth]:
+            if url not in depths:
+                self._characters += len(url)
+                if bounds.area_of(url) != area or not bounds.passes(url):
+                    depths[url] = _OUT_OF_SCOPE
+                    continue
+            key, if_watched = page_key(url, page.sessions), url in doubtful
+            depths[url] = depths.get(url, _FAR) if if_watched else depth
+            lead = found.get(slot := (key, Kind.PAGE, if_watched))
+            if lead is None or depth < lead.depth:
+                lead = found[slot] = Lead(key, url, depth, Kind.PAGE, url in gained, if_watched, source)
+            lead.rank += share
+        self._add_others(visit, page.lost, Kind.PROBE, area)
+
+    def _add_others(
+        self, visit: Visit, urls: Iterable[str], kind: Kind, area: str | None, depth: int = OUTSIDE
+    ) -> None:
+        page, bounds = visit.page, self._bounds
+        for url in urls:
+            if (url, kind, depth) in self._others or (area is not None and bounds.area_of(url) != area):
+                continue
+            self._others.add((url, kind, depth))
+            self._characters += len(url)
+            if kind is not Kind.PROBE:
+                added = url in (page.renamed_scripts if kind is Kind.SCRIPT else page.gained)
+                lead = Lead(derived_id(kind, normalise(url)), url, depth, kind, added)
+            elif bounds.passes(url):
+                lead = Lead(page_key(url, page.sessions), url, depth, kind, if_watched=True)
+            else:
+                continue
+            self._found.setdefault((lead.key, kind, lead.if_watched), lead)
 
 
-def _probes(urls: Iterable[str]) -> Iterator[Lead]:
-    return (Lead(url, _OUTSIDE, Kind.PROBE, if_watched=True) for url in urls)
-
-
-def _tier(kind: Kind, standing: Standing, trap: str) -> int:
-    if kind is Kind.SITEMAP:
-        return _FIRST
-    if kind is not Kind.PAGE:
-        return Standing.NEW
-    return _LAST if trap and standing is Standing.NEW else standing
-
-
-def entries(run_id: str, found: Iterable[Lead], standings: Mapping[str, Standing]) -> Iterator[Entry]:
-    """Breadth-first, with the pages already watched ahead of the rest, so that a budget keeps covering the same."""
-    sequence = count(time.time_ns())
-    for lead in found:
-        standing = standings.get(key := lead.key, Standing.NEW)
-        if lead.if_watched and standing is Standing.NEW:
+def entries(run: RunRecord, leads: Iterable[Lead], pages: Mapping[str, Known]) -> Iterator[Entry]:
+    now, only_due = time.time(), run.job.only_due
+    for sequence, lead in enumerate(leads, time.time_ns()):
+        known, source = pages.get(lead.key, UNKNOWN), lead.source
+        is_new = known.standing is Standing.NEW
+        if (lead.if_watched and is_new) or (only_due and known.due and lead.kind is Kind.PAGE):
             continue
-        trap = suspicion(lead.url, lead.source.url, lead.source.trap) if lead.source else ""
+        trap = suspicion(lead.url, source.entry.url, source.entry.trap, source.page.is_copy) if source else ""
+        behind_copy = source is not None and source.page.resembles is not None
         yield Entry(
-            run_id=run_id,
-            key=key,
+            run_id=run.crawl_run_id,
+            key=lead.key,
             url=lead.url,
             domain=domain_of(lead.url),
             depth=lead.depth,
-            priority=_tier(lead.kind, standing, trap) * _TIER + lead.depth,
-            sequence=next(sequence),
+            priority=priority(lead.kind, lead.depth, known, now, suspect=bool(trap), behind_copy=behind_copy),
+            sequence=sequence,
             kind=lead.kind,
-            added=lead.added and standing is Standing.NEW,
+            added=lead.added and is_new,
             trap=trap,
+            rank=lead.rank,
         )

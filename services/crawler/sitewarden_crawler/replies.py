@@ -47,9 +47,22 @@ class Shelf:
     def __init__(self, page: Page) -> None:
         self._page = page
         self._ids = {r.body_digest: r.body_id for r in (page.pending, page.last_seen, page.baseline) if r}
+        self._replies: dict[int, Reply] = {}
         self.bodies: list[Body] = []
 
+    def keep(self, content: bytes) -> str:
+        """For good, and not as a reply. Returns its id."""
+        body_id = f"{self._page.website_id}:{body_digest(content)}"
+        self.bodies.append(Body(body_id, self._page.website_id, zstandard.compress(content, 1)))
+        return body_id
+
     def put(self, capture: Capture, *, for_good: bool = False) -> Reply:
+        """One capture often plays several roles, and is hashed once."""
+        if for_good or id(capture) not in self._replies:
+            self._replies[id(capture)] = self._put(capture, for_good)
+        return self._replies[id(capture)]
+
+    def _put(self, capture: Capture, for_good: bool) -> Reply:
         page, digest = self._page, body_digest(capture.body)
         if for_good:
             body_id = f"{page.website_id}:{digest}"

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
@@ -12,16 +12,20 @@ import structlog
 from sitewarden.broker import Broker, Origin
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import SERVICES
-from sitewarden.messages import JobReady, SliceReady, WebsiteDeleted
+from sitewarden.messages import JobReady, RenderReady, SliceReady, WebsiteDeleted
 from sitewarden.runtime.guard import Guard
 from sitewarden.runtime.loops import repeat
+from sitewarden.runtime.workers import Workers, all_cores
 from sitewarden.vault import Vault
 from sitewarden_crawler.courier import Courier
 from sitewarden_crawler.fetch import crawling_session
 from sitewarden_crawler.lease import Busy, Lease, LeaseLost
 from sitewarden_crawler.lifecycle import Lifecycle
+from sitewarden_crawler.render import Browsers, why_unavailable
 from sitewarden_crawler.robots import RobotsCache
-from sitewarden_crawler.slices import Slice, Workshop
+from sitewarden_crawler.slices import SHORT_BATCH_SECONDS, Slice
+from sitewarden_crawler.visitor import Tools
+from sitewarden_crawler.workshop import Workshop
 
 JOBS_AT_ONCE = 16
 OTHER_POOL_POLL_SECONDS = 0.25
@@ -45,6 +49,7 @@ class CrawlerConfig:
     """For reading pages. By default all of them if it is `alone`, and otherwise one, since a fleet adds crawlers."""
     browser: str | None = None
     render_pages: int = 4
+    batch_seconds: float = SHORT_BATCH_SECONDS
 
 
 class Crawler:
@@ -58,9 +63,19 @@ class Crawler:
 
     async def run(self, stop: asyncio.Event) -> None:
         config, consume = self._config, self._broker.consume
-        shop = Workshop(self._db, self._broker, self._vault, self._lifecycle, config.pool, stop)
-        async with crawling_session(config.guard) as session, asyncio.TaskGroup() as group:
+        async with (
+            crawling_session(config.guard) as session,
+            Workers(config.cores or (all_cores() if config.alone else 1)) as workers,
+            Browsers(config.guard, pages_at_once=config.render_pages, executable=config.browser) as browsers,
+            asyncio.TaskGroup() as group,
+        ):
+            tools = Tools(self._db, self._vault, workers, browsers)
+            shop = Workshop(tools, self._broker, self._lifecycle, config.pool, stop, config.batch_seconds)
             on_slice = partial(self._on_slice, shop, session)
+            # With nobody else to take them, it fails such pages and says what is missing.
+            if config.alone or not why_unavailable(config.browser):
+                on_render = partial(self._on_slice, replace(shop, renders=True), session)
+                group.create_task(consume(RenderReady, on_render, prefetch=2 * config.render_pages, stop=stop))
             group.create_task(consume(JobReady, self._on_job, prefetch=JOBS_AT_ONCE, stop=stop))
             group.create_task(consume(SliceReady, on_slice, prefetch=config.domains_at_once, stop=stop))
             group.create_task(consume(WebsiteDeleted, self._on_deletion, prefetch=1, stop=stop))
@@ -76,7 +91,7 @@ class Crawler:
         self, shop: Workshop, session: aiohttp.ClientSession, ready: SliceReady, origin: Origin
     ) -> None:
         domain, config = ready.domain, self._config
-        lease = await Lease.take(self._db.domains, domain, config.pool, config.alone)
+        lease = await Lease.take(self._db.domains, domain, shop.lane, config.alone)
         if isinstance(lease, Busy):
             await self._wait_for_holder(ready, lease)
             return
@@ -89,26 +104,27 @@ class Crawler:
         # Only after the release: work that arrived until then had its message turned away.
         wait = await shop.wait_on(domain, shop.ours(await shop.runs_on(domain)), lease.bucket)
         if wait is not None:
-            await self._come_back(domain, wait)
+            await self._come_back(ready.model_copy(update={"waited": False}), shop.lane, wait)
 
-    async def _come_back(self, name: str, wait: float) -> None:
+    async def _come_back(self, ready: SliceReady, lane: str, wait: float) -> None:
         """Unless a slice is on its way for then. Each sweep and each new run adds a message, and here they merge."""
         if wait <= 0:
-            await self._broker.publish(SliceReady(domain=name))
+            await self._broker.publish(ready)
             return
-        domain, now, pool = await self._db.domains.get(name), time.time(), self._config.pool
-        if domain.wake_for != pool or not now < domain.wake_at < now + wait + SAME_TIME_SECONDS:
-            await self._broker.publish(SliceReady(domain=name), delay=wait)
-            await self._db.domains.swap(domain.then(wake_for=pool, wake_at=now + wait))
+        domain, now = await self._db.domains.get(ready.domain), time.time()
+        if domain.wake_for != lane or not now < domain.wake_at < now + wait + SAME_TIME_SECONDS:
+            await self._broker.publish(ready, delay=wait)
+            await self._db.domains.swap(domain.then(wake_for=lane, wake_at=now + wait))
 
     async def _sweep(self) -> None:
         # Behind a backlog most idle runs are only waiting their turn, and more messages would lengthen the queue.
-        busy = await self._broker.depth(JobReady) + await self._broker.depth(SliceReady) > self._config.domains_at_once
+        waiting = [await self._broker.depth(kind) for kind in (JobReady, SliceReady, RenderReady)]
+        busy = sum(waiting) > self._config.domains_at_once
         await self._lifecycle.sweep(self._config.idle * (PATIENCE_WHEN_BUSY if busy else 1))
 
     async def _wait_for_holder(self, ready: SliceReady, busy: Busy) -> None:
         """A holder in our pool will find the work by itself. One more look covers the case that it has died."""
         if busy.other_pool:
-            await self._broker.publish(SliceReady(domain=ready.domain), delay=OTHER_POOL_POLL_SECONDS)
+            await self._broker.publish(ready.model_copy(update={"waited": False}), delay=OTHER_POOL_POLL_SECONDS)
         elif not ready.waited:
-            await self._broker.publish(SliceReady(domain=ready.domain, waited=True), delay=busy.seconds + 0.1)
+            await self._broker.publish(ready.model_copy(update={"waited": True}), delay=busy.seconds + 0.1)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sitewarden.urls import normalise, origin_of
+from sitewarden_crawler.sessions import masked
 
 # A run keeps count of this many families, and treats all further ones as one.
 MAX_FAMILIES = 200
@@ -14,6 +15,8 @@ _DATE = re.compile(
     r"|[?&](?:y|yr|year|m|month|week|day|date)=\d",
     re.IGNORECASE,
 )
+_DIGITS = re.compile(r"\d+")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _PAGING = re.compile(r"(?:p|pg|page|paged|start|offset|from|skip|cursor)=", re.IGNORECASE)
 _REPEATED = re.compile(r"((?:/[^/]+){1,4})\1\1(?:/|$)")
 
@@ -24,19 +27,21 @@ class Trap:
     allowance: int
     family: Callable[[str, str, bool], str | None]
     """From a URL, the page that links to it, and whether that page is in a trap of this kind."""
+    of_copies: bool = False
+    """It holds only for the links of a page that says the very same as another."""
 
 
 def _repeating(url: str, parent: str, inside: bool) -> str | None:
     origin = origin_of(url)
-    return origin if _REPEATED.search(url.partition("?")[0], len(origin)) else None
+    address = url.partition("?")[0]
+    segments = address.split("/")
+    return origin if len(segments) - len(set(segments)) > 1 and _REPEATED.search(address, len(origin)) else None
 
 
 def _calendar(url: str, parent: str, inside: bool) -> str | None:
     """Only "next month" from a page of the same shape: dated pages that an index lists are finite."""
-    if not _DATE.search(url):
-        return None
-    shape = re.sub(r"\d+", "#", url)
-    return shape if shape == re.sub(r"\d+", "#", parent) and url != parent else None
+    shape = _numbers(url, parent, inside)
+    return shape if shape and url != parent and _DATE.search(url) else None
 
 
 def _facets(url: str, parent: str, inside: bool) -> str | None:
@@ -49,21 +54,37 @@ def _facets(url: str, parent: str, inside: bool) -> str | None:
     return address if len(ours) > 1 and (inside or (theirs and ours > theirs)) else None
 
 
+def _tokens(url: str, parent: str, inside: bool) -> str | None:
+    shape = masked(url)
+    return shape if shape != url and shape == masked(parent) else None
+
+
+def _numbers(url: str, parent: str, inside: bool) -> str | None:
+    """Such as a list that goes on to page after page when it has run empty."""
+    if url.translate(_NO_DIGITS) != parent.translate(_NO_DIGITS):
+        return None
+    shape = _DIGITS.sub("#", url)
+    return shape if shape != url and shape == _DIGITS.sub("#", parent) else None
+
+
 TRAPS = {
     trap.name: trap
     for trap in (
         Trap("repeating path segments", 5, _repeating),
         Trap("an endless calendar", 50, _calendar),
         Trap("combinations of filters", 100, _facets),
+        Trap("session ids", 10, _tokens, of_copies=True),
+        Trap("endless copies", 100, _numbers, of_copies=True),
     )
 }
 
 
-def suspicion(url: str, parent: str, parent_suspicion: str) -> str:
+def suspicion(url: str, parent: str, parent_suspicion: str, parent_is_copy: bool = False) -> str:
     """The trap's name and the family that the link belongs to, or nothing."""
     url, parent = normalise(url), normalise(parent)
     for name, trap in TRAPS.items():
-        if family := trap.family(url, parent, parent_suspicion.startswith(name)):
+        applies = parent_is_copy or not trap.of_copies
+        if applies and (family := trap.family(url, parent, parent_suspicion.startswith(name))):
             return f"{name} at {family[:300]}"
     return ""
 

@@ -1,5 +1,6 @@
 """What does a page keep of the detector's verdict?"""
 
+import time
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -25,7 +26,7 @@ def fitting(urls: tuple[str, ...]) -> tuple[str, ...]:
     return urls[: bisect_right(list(accumulate(map(len, urls))), MAX_LINK_CHARACTERS)]
 
 
-def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str) -> None:
+def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str, screenshot: bytes | None) -> None:
     visit.findings += verdict.findings
     visit.inventory = verdict.inventory
     if verdict.unmatched and visit.is_start:
@@ -34,7 +35,7 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
     moved = verdict.baseline is not evidence.baseline
     if not verdict.trouble and (visit.alerts or (moved and evidence.baseline is None)):
         shown = (verdict.baseline if moved else verdict.last_seen) or evidence.fresh
-        _take_snapshot(visit, shown, shelf)
+        _take_snapshot(visit, shown, shelf, screenshot)
     settled = verdict.last_seen if verdict.settled and not verdict.trouble else None
     visit.change_page(
         baseline=verdict.baseline and shelf.put(verdict.baseline),
@@ -54,10 +55,12 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
             nofollow=outline.nofollow or forbids_following(verdict.last_seen or evidence.fresh),
             scripts=outline.scripts[:MAX_SCRIPTS],
             canonical=outline.canonical,
+            signature=outline.signature,
+            shell=outline.shell,
         )
 
 
-def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf) -> None:
+def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, screenshot: bytes | None) -> None:
     page, reply = visit.before, shelf.put(capture, for_good=True)
     visit.snapshot = Snapshot(
         id=derived_id("snapshot", page.website_id, page.key, page.version, reply.body_digest),
@@ -67,5 +70,6 @@ def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf) -> None:
         crawl_run_id=visit.entry.run_id,
         taken_at=utc_now(),
         reply=reply,
+        screenshot_id=shelf.keep(screenshot) if screenshot else None,
     )
-    visit.change_page(snapshot_id=visit.snapshot.id)
+    visit.change_page(snapshot_id=visit.snapshot.id, changed_at=time.time() if page.baseline else 0)

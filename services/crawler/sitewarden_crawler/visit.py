@@ -26,6 +26,8 @@ class Visit:
     """Whether the page's links lead on."""
     failure: str | None = None
     note: str | None = None
+    missing: str | None = None
+    """The signature of what answered a decoy."""
 
     @property
     def is_start(self) -> bool:
@@ -36,5 +38,5 @@ class Visit:
         return any(finding.severity is not Severity.INFO for finding in self.findings)
 
     def change_page(self, **changes: object) -> None:
-        if any(getattr(self.page, name) != value for name, value in changes.items()):
+        if not changes.items() <= vars(self.page).items():
             self.page = self.page.model_copy(update={**changes, "version": self.before.version + 1})

@@ -3,11 +3,11 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from http import HTTPStatus
-from typing import TypeVar
 
 import structlog
 
@@ -15,51 +15,70 @@ from sitewarden.access import Access
 from sitewarden.backoff import backoff
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
-from sitewarden.detect import Capture, Evidence, SecondLook, Unreadable, examine, examine_error, rules_key
-from sitewarden.runtime.logs import describe
-from sitewarden.urls import domain_of, site_of
+from sitewarden.detect import Capture, Unreadable, examine_error, rules_key
+from sitewarden.runtime.workers import LARGE_BYTES, Workers
+from sitewarden.scope import Bounds
+from sitewarden.urls import domain_of
 from sitewarden.vault import Vault, WrongKey
-from sitewarden_crawler import presence
+from sitewarden_crawler import presence, sessions
 from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden, Postponed
 from sitewarden_crawler.fetch import FetchError
+from sitewarden_crawler.judge import Judge, size_of
 from sitewarden_crawler.link_changes import note_link_changes, note_renamed_scripts
 from sitewarden_crawler.links import is_expanded
 from sitewarden_crawler.metrics import RETRIES
 from sitewarden_crawler.pace import LONGEST_WAIT
-from sitewarden_crawler.replies import body_digest, restore, stored_headers
+from sitewarden_crawler.render import Browsers, RenderingCourier
+from sitewarden_crawler.replies import body_digest, stored_headers
 from sitewarden_crawler.sitemaps import read_sitemap
 from sitewarden_crawler.verdicts import apply_verdict, circumstances, fitting
 from sitewarden_crawler.visit import Visit
 
-T = TypeVar("T")
-
 LONGEST_BACKOFF = 16
 # Longer than the gap that a deployment leaves between deleting a page and writing it again.
 GONE_CONFIRMED_AFTER = 2.0
+# A sitemap is far larger than it looks when it is gzipped.
+GZIP_RATIO = 10
 
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Tools:
+    """What all visits of a crawler share."""
+
+    db: CrawlDb
+    vault: Vault
+    workers: Workers
+    browsers: Browsers
 
 
 class Visitor:
     """Works for one run, for the length of one slice."""
 
-    def __init__(self, run: RunRecord, db: CrawlDb, courier: Courier, vault: Vault) -> None:
+    def __init__(self, run: RunRecord, tools: Tools, courier: Courier, bounds: Bounds) -> None:
         self._run = run
-        self._db = db
+        self._tools = tools
         self._courier = courier
-        self._vault = vault
+        self._page_courier = RenderingCourier(courier, tools.browsers) if run.job.render else courier
+        self._bounds = bounds
+        self._judge = Judge(run, tools.db, tools.workers)
         self._rules_key = rules_key(run.job.rules)
-        self._inventory: frozenset[str] | None = None
+        self._sessions: dict[str, bool] = {}
+        """Whether each slot that has been looked into holds session ids."""
 
-    async def visit(self, entry: Entry, page: Page, site: str | None) -> Visit:
+    def expect(self, run: RunRecord, pages: Iterable[Page]) -> None:
+        self._sessions |= dict.fromkeys(run.sessions, True)
+        self._judge.expect(pages)
+
+    async def visit(self, entry: Entry, page: Page) -> Visit:
         """Raises Postponed."""
-        visit = Visit(replace(entry, state=State.DONE, paid=True), page, page, costs=entry.costs)
-        bound_to = None if visit.is_start or entry.kind is Kind.SCRIPT else site
+        visit = Visit(entry.attempted(), page, page, costs=entry.costs)
+        stays = None if entry.start or entry.kind is Kind.SCRIPT else partial(self._bounds.allows_redirect, entry.url)
         job = self._run.job
         try:
-            access = Access.unseal(self._vault, job.sealed_access)
-            stays = (lambda target: site_of(target) == bound_to) if bound_to else None
+            access = Access.unseal(self._tools.vault, job.sealed_access)
             await self._check(visit, Errand((entry.url, *entry.via), job, access, stays, entry.failures))
         except Elsewhere as moved:
             visit.entry = replace(visit.entry, state=State.PENDING, via=moved.via, domain=domain_of(moved.via[-1]))
@@ -96,9 +115,9 @@ class Visitor:
     async def _look_behind(self, visit: Visit, error_page: Capture) -> None:
         """Whoever can deface a page can also choose its status."""
         if visit.entry.kind is Kind.PAGE and visit.before.baseline and not visit.before.removed:
-            evidence = await self._evidence(visit, error_page)
+            evidence = await self._judge.evidence(visit, error_page)
             with suppress(Unreadable):
-                findings, memory = await _detect(lambda: examine_error(evidence))
+                findings, memory = await self._judge.read(size_of(evidence), examine_error, evidence)
                 visit.findings += findings
                 if findings:
                     # What was told must age, which it cannot while the healthy page stops at its hash.
@@ -108,9 +127,12 @@ class Visitor:
         if visit.entry.kind is Kind.SITEMAP:
             await self._read_sitemap(visit, errand)
             return
+        if visit.entry.kind is Kind.DECOY:
+            await self._read_decoy(visit, errand)
+            return
         capture = await self._fetch(visit, errand)
         job, added = errand.job, presence.is_added(visit)
-        trouble = await self._judge(visit, capture, errand) if capture else None
+        trouble = await self._examine(visit, capture, errand) if capture else None
         if trouble:
             visit.entry = replace(visit.entry, state=State.FAILED)
             presence.note_failure(visit, trouble, confirmed=True)
@@ -118,7 +140,7 @@ class Visitor:
             presence.note_answer(visit)
         if visit.entry.kind is Kind.SCRIPT:
             # Snapshots are named by their content, so one with this name means that the website has seen this body.
-            if added and visit.snapshot and not await self._db.snapshots.bodies([visit.snapshot.reply.body_id]):
+            if added and visit.snapshot and not await self._tools.db.snapshots.bodies([visit.snapshot.reply.body_id]):
                 presence.note_new_code(visit)
             return
         if job.watch_scripts:
@@ -136,7 +158,7 @@ class Visitor:
         capture = await self._courier.get(errand)
         if capture.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise FetchError("it redirects to another site")
-        sitemap = await _detect(lambda: read_sitemap(capture))
+        sitemap = await self._judge.read(len(capture.body) * GZIP_RATIO, read_sitemap, capture)
         urls = fitting(sitemap.urls[: sitemap.limit])
         if len(urls) < len(sitemap.urls):
             visit.note = f"only {len(urls):,} of the {len(sitemap.urls):,} URLs in this sitemap are used"
@@ -146,9 +168,9 @@ class Visitor:
 
     async def _fetch(self, visit: Visit, errand: Errand) -> Capture | None:
         """None if the page is as it was last seen."""
-        page = visit.before
+        page, courier = visit.before, self._courier_for(visit)
         known = page.last_seen if page.circumstances else None
-        capture = await self._courier.get(errand, known)
+        capture = await courier.get(errand, known)
         if known is None:
             return capture
         if capture.status == HTTPStatus.NOT_MODIFIED:
@@ -156,10 +178,9 @@ class Visitor:
             typed = [header for header in known.headers if header[0] == "content-type"]
             own = [header for header in capture.headers if header[0] != "content-type"]
             seen = circumstances(replace(capture, headers=(*typed, *own), status=known.status), self._rules_key)
-            today = f"{seen} {capture.date:%F}"
-            if seen == page.circumstances or today == page.checked_304:
+            if seen == page.circumstances or (today := f"{seen} {capture.date:%F}") == page.checked_304:
                 return None
-            capture = await self._courier.get(errand)
+            capture = await courier.get(errand)
             visit.change_page(checked_304=today)
         same_bytes = body_digest(capture.body) == known.body_digest
         if not same_bytes or circumstances(capture, self._rules_key) != page.circumstances:
@@ -169,51 +190,45 @@ class Visitor:
             visit.change_page(last_seen=known.model_copy(update=revalidated))
         return None
 
-    async def _judge(self, visit: Visit, capture: Capture, errand: Errand) -> str | None:
+    async def _examine(self, visit: Visit, capture: Capture, errand: Errand) -> str | None:
         """Returns why the reply is not the page, if it is not."""
-        evidence = await self._evidence(visit, capture)
-        verdict = await _detect(lambda: examine(evidence))
-        if isinstance(look := verdict, SecondLook):
-            try:
-                second = await self._courier.get(errand)
-            except (FetchError, Forbidden, Elsewhere, Postponed):
-                second = None
-            verdict = await _detect(lambda: look.conclude(second))
-        assert not isinstance(verdict, SecondLook)
-        await asyncio.to_thread(apply_verdict, visit, evidence, verdict, self._rules_key)
+        evidence = await self._judge.evidence(visit, capture)
+        verdict = await self._judge.verdict(evidence, partial(self._fetch_again, visit, errand))
+        apply = partial(apply_verdict, visit, evidence, verdict, self._rules_key, errand.extras.screenshot)
+        if len(capture.body) < LARGE_BYTES:
+            apply()
+        else:
+            await asyncio.to_thread(apply)
+        if errand.extras.notes:
+            visit.note = "; ".join(filter(None, (visit.note, *errand.extras.notes)))
+        if verdict.outline and visit.entry.kind is Kind.PAGE and is_expanded(visit, errand.job):
+            await self._find_sessions(visit, capture.url, errand)
         return verdict.trouble
 
-    async def _evidence(self, visit: Visit, capture: Capture) -> Evidence:
-        page, run, added = visit.before, self._run, presence.is_added(visit)
-        if self._inventory is None and (page.baseline or added):
-            self._inventory = await self._db.pages.inventory(run.website_id, run.crawl_run_id)
-        evidence = Evidence(
-            fresh=capture,
-            rules=run.job.rules,
-            memory=page.memory,
-            inventory=self._inventory or frozenset(),
-            added=added,
-            script=visit.entry.kind is Kind.SCRIPT,
-        )
-        if not page.body_ids:
-            return evidence
-        bodies = await self._db.snapshots.bodies(page.body_ids)
-        if len(bodies) < len(page.body_ids):
-            visit.note = "its stored copy is missing from the database, so this check is a new baseline"
-            visit.before = page.model_copy(update={"baseline": None, "last_seen": None, "pending": None})
-            return replace(evidence, memory="")
-        roles = (page.baseline, page.last_seen, page.pending)
-        restored = {reply: restore(reply, bodies[reply.body_id]) for reply in set(roles) if reply}
-        baseline, last_seen, pending = (restored[reply] if reply else None for reply in roles)
-        return replace(evidence, baseline=baseline, last_seen=last_seen, pending=pending)
+    async def _fetch_again(self, visit: Visit, errand: Errand) -> Capture | None:
+        try:
+            return await self._courier_for(visit).get(errand)
+        except (FetchError, Forbidden, Elsewhere, Postponed):
+            return None
 
+    def _courier_for(self, visit: Visit) -> Courier | RenderingCourier:
+        return self._courier if visit.entry.kind is Kind.SCRIPT else self._page_courier
 
-async def _detect(work: Callable[[], T]) -> T:
-    """Off the event loop, and a page that trips the detector fails alone."""
-    try:
-        return await asyncio.to_thread(work)
-    except Unreadable:
-        raise
-    except Exception as error:
-        log.exception("the detector failed")
-        raise Unreadable(f"the detector failed on it: {describe(error)}") from None
+    async def _find_sessions(self, visit: Visit, url: str, errand: Errand) -> None:
+        """Before any of the page's links is followed, so that no page is ever known under a session id."""
+        links, judged = visit.page.links, self._sessions
+        judged |= dict.fromkeys(visit.before.sessions, True)
+        # A page that has had its links for a while was looked into then.
+        is_new = links != visit.before.links and len(judged) < sessions.MAX_SLOTS
+        if is_new and (suspects := sessions.suspects(links, url) - judged.keys()):
+            with suppress(Unreadable):
+                if again := await self._judge.outline(await self._fetch_again(visit, errand)):
+                    judged |= {slot: sessions.is_session(slot, links, again.links, url) for slot in suspects}
+        visit.change_page(sessions=sessions.slots_in(links, [slot for slot, holds in judged.items() if holds]))
+
+    async def _read_decoy(self, visit: Visit, errand: Errand) -> None:
+        """A site that refuses it, or redirects it, has no soft 404s there."""
+        with suppress(FetchError, Elsewhere, Forbidden, Unreadable):
+            capture = await self._page_courier.get(errand)
+            if not capture.redirects and (outline := await self._judge.outline(capture)):
+                visit.missing = outline.signature

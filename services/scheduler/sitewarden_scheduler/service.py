@@ -14,7 +14,7 @@ from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.messages import CrawlRequested
 from sitewarden.runtime.loops import repeat
-from sitewarden.schedule import next_due
+from sitewarden.schedule import ADAPTIVE, next_due
 from sitewarden.websites import Website
 from sitewarden_scheduler.backlog import measure_backlog
 from sitewarden_scheduler.requests import Requests
@@ -63,5 +63,5 @@ class Scheduler:
         run = await self._admission.admit_due(website)
         await self._catalog.websites.reschedule(website, next_due(website.frequency, website.timezone, website.id, now))
         DUE.labels("started" if run else "skipped").inc()
-        if not run:
+        if not run and website.frequency != ADAPTIVE:
             log.info("due website skipped, since it has a run", website_id=website.id)

@@ -5,6 +5,7 @@ from sitewarden.messages import (
     CrawlRequested,
     DeliveryDue,
     JobReady,
+    RenderReady,
     SliceReady,
     WebsiteDeleted,
 )
@@ -15,6 +16,7 @@ QUEUES = {
     CrawlRequested.routing_key: "sitewarden.requests",
     JobReady.routing_key: "sitewarden.jobs",
     SliceReady.routing_key: "sitewarden.slices",
+    RenderReady.routing_key: "sitewarden.renders",
     WebsiteDeleted.routing_key: "sitewarden.deletions",
     ChangeDetected.routing_key: "sitewarden.changes",
     DeliveryDue.routing_key: "sitewarden.deliveries",

@@ -1,6 +1,6 @@
 """What must a crawl database do? No call spans two records atomically; each may be repeated without harm."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -10,12 +10,12 @@ from sitewarden.crawldb.records import (
     ChangeRecord,
     Domain,
     Entry,
+    Known,
     Page,
     Position,
     RunRecord,
     Sighting,
     Snapshot,
-    Standing,
     State,
 )
 from sitewarden.messages import RunStatus
@@ -79,19 +79,24 @@ class Runs(Protocol):
 
 class Frontier(Protocol):
     async def add(self, entries: Sequence[Entry]) -> int:
-        """Returns the number written. A URL that the run has is due again if this is a shorter way to it."""
+        """Returns the number that are new. Ranks add up.
+
+        A URL that the run has is due again if this is a shorter way to it, and moves up for a better priority.
+        """
 
     async def save(self, entries: Sequence[Entry]) -> None:
         """Store how attempts went. An entry that has meanwhile been found at a lower depth stays due."""
 
     async def due(self, domain: str, run_id: str, now: float, limit: int) -> list[Entry]:
-        """By priority, then sequence."""
+        """By priority, then the highest rank, then sequence."""
 
     async def runs_on(self, domain: str) -> list[str]:
         """The runs with pending entries there."""
 
     async def domains_of(self, run_id: str) -> list[str]:
         """The domains on which it has pending entries."""
+
+    async def has_pending(self, run_id: str) -> bool: ...
 
     async def next_due(self, domain: str, run_ids: Collection[str]) -> float | None: ...
 
@@ -120,8 +125,19 @@ class Pages(Protocol):
     async def page(self, website_id: int, after: str, limit: int) -> list[Page]:
         """In the order of their keys."""
 
-    async def standings(self, website_id: int, keys: Collection[str]) -> dict[str, Standing]:
+    async def known(self, website_id: int, keys: Collection[str]) -> dict[str, Known]:
         """Of those that are stored."""
+
+    async def due(self, website_id: int, after: tuple[float, str], now: float, limit: int) -> list[Page]:
+        """Those whose own time has come, in the order of that time and their keys."""
+
+    async def next_due(self, website_id: int) -> float | None: ...
+
+    async def count_resting(self, website_id: int, now: float) -> int:
+        """The watched pages whose own time is still to come."""
+
+    async def claim_bands(self, website_id: int, keys: Mapping[str, str]) -> dict[str, str]:
+        """Give each band that is free to the page with that key. Returns the holders of the others, at least."""
 
     async def swap_many(self, pages: Sequence[Page]) -> set[str]:
         """Store each page of one website whose stored version is the one before. Returns the keys of those."""

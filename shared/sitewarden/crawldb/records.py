@@ -1,15 +1,14 @@
 """What is stored? These shapes are the stored format: a new field needs a default, and any other change a migration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum, StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import zstandard
 from pydantic import Field
 
 from sitewarden.messages import Change, Run
-from sitewarden.urls import site_of
 from sitewarden.websites import CrawlOptions
 from sitewarden.wire import Model
 
@@ -22,7 +21,11 @@ MAX_CHANGE_URLS = 100
 class Job(CrawlOptions):
     customer_id: int
     sealed_access: str = ""
+    seeds_key: str = ""
+    """Stands for the seeds, which a run drops once they are in its frontier."""
     obey_robots: bool = True
+    adaptive: bool = False
+    """Each page keeps its own time for the next visit."""
     only_due: bool = False
     """It visits the pages whose own time has come, and what is new behind them."""
 
@@ -46,10 +49,17 @@ class RunRecord(Run):
     requesters: tuple[Requester, ...] = ()
     landing: str | None = None
     """Where the start URL led, once it has been followed."""
+    unseeded: bool = False
+    """Its frontier may still lack some of the URLs that it starts from."""
     first_check: bool = False
     budget_spent: int = 0
     trapped: dict[str, int] = Field(default_factory=dict)
     """How many pages of each suspect family it has fetched."""
+    sessions: tuple[str, ...] = ()
+    """Where its pages' links were found to hold session ids."""
+    decoys: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    """The signatures of what answered its decoys."""
     outgoing: Outgoing | None = None
     events_sent: int = 0
     touched_at: datetime
@@ -60,8 +70,8 @@ class RunRecord(Run):
     """It has ended, its changes are published and its requesters have their answers."""
 
     @property
-    def site(self) -> str | None:
-        return self.landing and site_of(self.landing)
+    def many_seeds(self) -> bool:
+        return bool(self.job.seeds_key)
 
     def public(self) -> Run:
         return Run.model_validate(dict(self))
@@ -73,6 +83,8 @@ class Kind(StrEnum):
     PROBE = "probe"
     """A watched page that lost a link, checked one last time in case it is gone or has moved."""
     SITEMAP = "sitemap"
+    DECOY = "decoy"
+    """A page that cannot exist, asked for to see what the site says of those."""
 
 
 COUNTED = (Kind.PAGE, Kind.SCRIPT)
@@ -95,6 +107,17 @@ class Standing(IntEnum):
     NEW = 2
 
 
+class Known(NamedTuple):
+    """What the frontier needs to know of a page. Times are Unix seconds, or 0 for never."""
+
+    standing: Standing
+    changed_at: float
+    due: float
+
+
+UNKNOWN = Known(Standing.NEW, 0, 0)
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """One URL in one run's frontier."""
@@ -105,15 +128,17 @@ class Entry:
     domain: str
     depth: int
     priority: int
-    """Lower goes first; `sequence` orders equals."""
+    """Lower goes first; `rank` and then `sequence` order equals."""
     sequence: int
     kind: Kind = Kind.PAGE
     start: bool = False
-    """It is the website's own URL."""
+    """It is the website's own URL, or one of its seeds."""
     added: bool = False
     """A known page newly links to it."""
     trap: str = ""
     """The family of URLs without end that it seems to belong to."""
+    rank: float = 0
+    """What the links to it have passed on so far, of the 1 that a start page has."""
     state: State = State.PENDING
     paid: bool = False
     """It has been attempted, and the budget is not charged for it again."""
@@ -125,6 +150,10 @@ class Entry:
     @property
     def costs(self) -> bool:
         return self.kind is Kind.PAGE and not self.paid
+
+    def attempted(self) -> "Entry":
+        """As it is after an attempt that went well."""
+        return replace(self, state=State.DONE, paid=True)
 
 
 class Domain(Model):
@@ -166,6 +195,23 @@ class Reply(Model):
     certificate_expires_at: datetime | None = None
 
 
+class Tempo(NamedTuple):
+    """So many changes in so long a time."""
+
+    changes: float
+    seconds: float
+
+
+class Revisit(Model):
+    """A page's place in an adaptive website. Times are Unix seconds."""
+
+    due: float
+    seen_at: float
+    tempo: Tempo
+    depth: int
+    rank: float
+
+
 class Page(Model):
     website_id: int
     key: str
@@ -195,7 +241,19 @@ class Page(Model):
     """Those that an index lists, or for a start page those of its site."""
     canonical: str | None = None
     nofollow: bool = False
+    shell: bool = False
+    """It is empty without its scripts."""
+    sessions: tuple[str, ...] = ()
+    """Where its links hold session ids."""
     duplicate_of: str | None = None
+    signature: str = ""
+    resembles: str | None = None
+    """The key of the page that first said the same, or nearly."""
+    is_copy: bool = False
+    """It said the very same."""
+    soft_404: bool = False
+    changed_at: float = 0
+    revisit: Revisit | None = None
     added: bool = False
     """It has no baseline, and counts as added to the site when it gets one."""
     failing_since_run: str | None = None
@@ -209,7 +267,15 @@ class Page(Model):
     def standing(self) -> Standing:
         if self.baseline is None or self.removed or self.unlinked:
             return Standing.NEW
-        return Standing.DUPLICATE if self.duplicate_of else Standing.WATCHED
+        return Standing.DUPLICATE if self.duplicate_of or self.resembles or self.soft_404 else Standing.WATCHED
+
+    @property
+    def due(self) -> float:
+        return self.revisit.due if self.revisit else 0
+
+    @property
+    def known(self) -> Known:
+        return Known(self.standing, self.changed_at, self.due)
 
     @property
     def body_ids(self) -> set[str]:
@@ -240,6 +306,8 @@ class Snapshot(Model):
     crawl_run_id: str
     taken_at: datetime
     reply: Reply
+    screenshot_id: str | None = None
+    """A JPEG among the bodies, if the page was rendered."""
 
 
 class Sighting(Model):

@@ -1,9 +1,13 @@
+from itertools import pairwise
+from secrets import token_hex
+
 import pytest
 
 from sitewarden_crawler.traps import suspicion
 from tests.support.site import html, reply
 
 REAL = [f"/notice-{number}" for number in range(20)]
+QUAYS = ("north", "south", "east", "west", "inner")
 
 
 def loop(request):
@@ -23,16 +27,19 @@ def facets(request):
 class Endless(dict):
     """Answers every path under /trap/ with the links that `lead_on` makes."""
 
-    def __init__(self, lead_on):
-        chain = dict(zip(REAL, [html("Notice", following) for following in [*REAL[1:], "/"]], strict=True))
+    has_decoys = True
+
+    def __init__(self, lead_on, say=lambda path: f"At {path[1:]}"):
+        chain = {path: html(f"Notice {path[8:]}", following) for path, following in pairwise([*REAL, "/"])}
         super().__init__({"/": html("Home", "/trap/", REAL[0]), **chain})
-        self._lead_on = lead_on
+        self._lead_on, self._say = lead_on, say
 
     def __contains__(self, path):
-        return path.startswith("/trap/") or super().__contains__(path)
+        is_refused = "no-such-page" in path and not self.has_decoys
+        return (path.startswith("/trap/") and not is_refused) or super().__contains__(path)
 
     def __missing__(self, path):
-        return lambda request: reply(body=html(f"At {path}", *self._lead_on(request)))(request)
+        return lambda request: reply(body=html(self._say(path), *self._lead_on(request)))(request)
 
 
 @pytest.mark.parametrize(
@@ -54,6 +61,93 @@ async def test_real_pages_get_the_budget_before_a_trap(crawling_on_each, site):
     await crawling_on_each.check(site.url(), max_depth=100, max_pages=35)
     assert set(REAL) <= set(site.paths)
     assert len(site.paths) == 35
+
+
+async def test_soft_404s_are_found_by_a_decoy_and_lead_no_further(crawling_on_each, site):
+    site.pages = Endless(
+        lambda request: [f"{word}-{token_hex(2)}" for word in ("cod", "eel", "dab")], "No {} here".format
+    )
+    result = await crawling_on_each.check(site.url(), max_depth=100, max_pages=100)
+    assert ["soft 404s" in note.reason for note in result.run.notes] == [True]
+    assert sum("no-such-page" in path for path in site.paths) == 1
+    assert sum(path.startswith("/trap/") for path in site.paths) < 50
+    assert set(REAL) <= set(site.paths)
+
+
+async def test_a_soft_404_that_gets_content_is_a_change(crawling, site):
+    dead = [f"/trap/{word}" for word in ("cod", "eel", "dab", "ray", "gar", "ide", "koi")]
+    site.pages = Endless(lambda request: ["/"], "No {} here".format)
+    site.pages["/"] = html("Home", *dead)
+    await crawling.check(site.url(), max_depth=2)
+    site.pages["/trap/koi"] = html("Koi may now be landed at the north quay", "/")
+    result = await crawling.check(site.url(), max_depth=2)
+    assert [change.urls for change in result.alerts] == [(site.url("/trap/koi"),)]
+
+
+async def test_copies_on_a_site_that_answers_404_are_no_soft_404s(crawling, site):
+    paths = [f"/{word}" for word in ("cod", "eel", "dab", "ray", "gar", "ide", "koi")]
+    site.pages = {"/": html("Home", *paths), **dict.fromkeys(paths, html("Closed season", "/"))}
+    result = await crawling.check(site.url(), max_depth=2)
+    run = result.run
+    assert (run.status, run.notes, run.pages_processed, run.pages_alike) == ("succeeded", (), 8, 6)
+
+
+class Sessions(dict):
+    """Six pages, whose links carry a new id in each reply."""
+
+    def __init__(self, spell):
+        super().__init__({"/robots.txt": reply(404)})
+        self.spell, self.texts = spell, {name: f"The {name} quay is open" for name in QUAYS}
+
+    def __contains__(self, path):
+        return True
+
+    def __missing__(self, path):
+        session = f"k3x9{token_hex(6)}"
+        text = next((text for name, text in self.texts.items() if name in path), "Home")
+        return html(text, *(self.spell.format(name=name, session=session) for name in self.texts))
+
+
+@pytest.mark.parametrize(
+    ("spell", "named"),
+    [
+        ("/{name}?visit={session}", "the parameter visit"),
+        ("/index.php?u={session}&quay={name}", "the parameter u"),
+        ("/({session})/{name}", "segment 1 of the path"),
+    ],
+)
+async def test_session_ids_of_any_name_make_no_new_pages_and_hide_no_change(crawling, site, spell, named):
+    site.pages = Sessions(spell)
+    first = await crawling.check(site.url(), max_depth=10)
+    assert [named in note.reason for note in first.run.notes] == [True]
+    assert (first.run.pages_processed, len(site.paths)) == (6, 7)
+    assert (await crawling.check(site.url(), max_depth=10)).alerts == []
+    site.pages.texts["north"] = "The north quay is closed"
+    third = await crawling.check(site.url(), max_depth=10)
+    assert (third.run.pages_processed, [change.new for change in third.alerts]) == (6, ["The north quay is closed"])
+
+
+async def test_an_id_that_stays_or_chooses_the_page_is_no_session(crawling, site):
+    paths = [f"/{name}?fleet={fleet}" for name in QUAYS for fleet in ("k3x9a7b2c4", "m8q1z5w6e3")]
+    site.pages = {"/": html("Home", *paths), **{path: html(f"Boats at {path[1:]}") for path in paths}}
+    result = await crawling.check(site.url(), max_depth=2)
+    assert (result.run.notes, result.run.pages_processed) == ((), 11)
+
+
+@pytest.mark.parametrize(
+    ("lead_on", "name", "most"),
+    [
+        (lambda request: [f"/trap/?t=k3x9{token_hex(6)}"], "session ids", 22),
+        (lambda request: [f"/trap/?page={int(request.query.get('page', 1)) + 1}"], "endless copies", 108),
+    ],
+)
+async def test_one_page_that_links_to_itself_anew_is_bounded(crawling, site, lead_on, name, most):
+    site.pages = Endless(lead_on, lambda path: "No more notices")
+    site.pages.has_decoys = False
+    site.pages["/"] = html("Home", "/trap/", "/trap/?page=300", "/trap/?page=600")
+    result = await crawling.check(site.url(), max_depth=100)
+    assert [name in note.reason for note in result.run.notes] == [True]
+    assert len(site.paths) <= most
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from sitewarden.crawldb.records import (
     Page,
     Position,
     Reply,
+    Revisit,
     Sighting,
     Snapshot,
     Standing,
@@ -207,7 +208,7 @@ async def test_a_page_moves_only_from_the_version_before(db):
     assert await db.pages.get_many(1, ["a", "b", "c"]) == {"a": whole, "b": page("b", 1)}
     assert await db.pages.get_many(2, ["a"]) == {}
     many = ["a", "b", *map(str, range(40_000))]
-    assert await db.pages.standings(1, many) == {"a": Standing.WATCHED, "b": Standing.NEW}
+    assert await db.pages.known(1, many) == {"a": (Standing.WATCHED, 0, 0), "b": (Standing.NEW, 0, 0)}
     assert await db.pages.page(1, "a", 5) == [page("b", 1)]
 
 
@@ -310,3 +311,31 @@ async def test_a_purge_removes_one_website_and_no_other(db):
             await db.changes.get_many([name]),
         ]
         assert [len(rows) for rows in found] == [kept] * 7
+
+
+async def test_ranks_add_up_and_a_better_priority_moves_an_entry_up(db):
+    await db.frontier.add([an_entry(key, sequence=n, rank=0.25, priority=5) for n, key in enumerate("abc")])
+    assert await db.frontier.add([an_entry("b", rank=0.125, priority=5, sequence=9)]) == 0
+    assert await due_keys(db) == ["b", "a", "c"]
+    await db.frontier.add([an_entry("c", priority=4), an_entry("b", priority=6), an_entry("a", priority=0, depth=9)])
+    due = await db.frontier.due("a.example", "run", 0, 9)
+    assert [(entry.key, entry.rank) for entry in due] == [("c", 0.25), ("b", 0.375), ("a", 0.25)]
+    assert (await db.frontier.has_pending("run"), await db.frontier.has_pending("other")) == (True, False)
+
+
+async def test_a_band_stays_with_the_first_page_of_its_website(db):
+    await db.pages.claim_bands(1, {"x": "a", "y": "a"})
+    assert {"y": "b", "z": "b"} | await db.pages.claim_bands(1, {"y": "b", "z": "b"}) == {"y": "a", "z": "b"}
+    assert {"y": "c"} | await db.pages.claim_bands(2, {"y": "c"}) == {"y": "c"}
+
+
+async def test_pages_are_listed_by_their_own_time(db):
+    def page(key, due):
+        revisit = Revisit(due=due, seen_at=0, tempo=(1, 1), depth=0, rank=1) if due else None
+        return Page(website_id=1, key=key, url=URL, version=1, revisit=revisit)
+
+    assert await db.pages.next_due(1) is None
+    await db.pages.swap_many([page("a", 20), page("b", 10), page("c", 10), page("d", 30), page("e", None)])
+    assert [found.key for found in await db.pages.due(1, (0, ""), 25, 9)] == ["b", "c", "a"]
+    assert [found.key for found in await db.pages.due(1, (10, "b"), 25, 1)] == ["c"]
+    assert (await db.pages.next_due(1), await db.pages.next_due(2)) == (10, None)

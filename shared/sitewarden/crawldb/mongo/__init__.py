@@ -53,5 +53,5 @@ class MongoCrawlDb(CrawlDb):
     async def purge(self, website_id: int) -> None:
         async for run in self.database.runs.find({"website_id": website_id, "closed": False}, ["_id"]):
             await self.frontier.drop(run["_id"])
-        for collection in ("changes", "sightings", "snapshots", "pages", "bodies", "inventory", "runs"):
+        for collection in ("changes", "sightings", "snapshots", "pages", "bands", "bodies", "inventory", "runs"):
             await self.database[collection].delete_many({"website_id": website_id})

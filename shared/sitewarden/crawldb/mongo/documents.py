@@ -15,6 +15,16 @@ Collection = AsyncIOMotorCollection[Document]
 Write = InsertOne[Document] | ReplaceOne[Document] | UpdateOne
 
 _DUPLICATE_KEY = 11000
+# Keeps a query far below the 16 MiB that a command may have.
+_IDS_A_QUERY = 20_000
+
+
+async def find_by_ids(collection: Collection, ids: Sequence[str], fields: list[str]) -> list[Document]:
+    found: list[Document] = []
+    for start in range(0, len(ids), _IDS_A_QUERY):
+        query = {"_id": {"$in": ids[start : start + _IDS_A_QUERY]}}
+        found += await collection.find(query, fields, batch_size=_IDS_A_QUERY + 1).to_list()
+    return found
 
 
 async def write_all(collection: Collection, writes: Sequence[Write]) -> set[int]:

@@ -1,12 +1,11 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sitewarden.crawldb.mongo.documents import Database, Document, insert_new, swap, write_all
+from pymongo import InsertOne
+
+from sitewarden.crawldb.mongo.documents import Database, Document, find_by_ids, insert_new, swap, write_all
 from sitewarden.crawldb.port import MAX_INVENTORY, Pages
-from sitewarden.crawldb.records import Page, Standing
+from sitewarden.crawldb.records import Known, Page, Standing
 from sitewarden.ids import derived_id
-
-# Keeps a query far below the 16 MiB that a command may have.
-_KEYS_A_QUERY = 20_000
 
 
 def _document(page: Page) -> Document:
@@ -16,6 +15,8 @@ def _document(page: Page) -> Document:
         "key": page.key,
         "version": page.version,
         "standing": page.standing.value,
+        "changed_at": page.changed_at,
+        "due": page.due,
         "record": page.pack(),
     }
 
@@ -23,15 +24,11 @@ def _document(page: Page) -> Document:
 class MongoPages(Pages):
     def __init__(self, database: Database) -> None:
         self._pages = database.pages
+        self._bands = database.bands
         self._inventory = database.inventory
 
-    async def _find(self, website_id: int, keys: Collection[str], field: str) -> list[Document]:
-        ids = [f"{website_id}:{key}" for key in keys]
-        found: list[Document] = []
-        for start in range(0, len(ids), _KEYS_A_QUERY):
-            query = {"_id": {"$in": ids[start : start + _KEYS_A_QUERY]}}
-            found += await self._pages.find(query, ["key", field], batch_size=_KEYS_A_QUERY).to_list()
-        return found
+    async def _find(self, website_id: int, keys: Collection[str], *fields: str) -> list[Document]:
+        return await find_by_ids(self._pages, [f"{website_id}:{key}" for key in keys], ["key", *fields])
 
     async def get_many(self, website_id: int, keys: Collection[str]) -> dict[str, Page]:
         return {found["key"]: Page.unpack(found["record"]) for found in await self._find(website_id, keys, "record")}
@@ -40,8 +37,32 @@ class MongoPages(Pages):
         found = self._pages.find({"website_id": website_id, "key": {"$gt": after}}, sort={"key": 1}, limit=limit)
         return [Page.unpack(document["record"]) for document in await found.to_list()]
 
-    async def standings(self, website_id: int, keys: Collection[str]) -> dict[str, Standing]:
-        return {found["key"]: Standing(found["standing"]) for found in await self._find(website_id, keys, "standing")}
+    async def known(self, website_id: int, keys: Collection[str]) -> dict[str, Known]:
+        found = await self._find(website_id, keys, *Known._fields)
+        return {page["key"]: Known(Standing(page["standing"]), page["changed_at"], page["due"]) for page in found}
+
+    async def due(self, website_id: int, after: tuple[float, str], now: float, limit: int) -> list[Page]:
+        query = {
+            "website_id": website_id,
+            "due": {"$gt": 0, "$gte": after[0], "$lte": now},
+            "$nor": [{"due": after[0], "key": {"$lte": after[1]}}],
+        }
+        found = self._pages.find(query, ["record"], sort={"due": 1, "key": 1}, limit=limit, batch_size=limit)
+        return [Page.unpack(document["record"]) for document in await found.to_list()]
+
+    async def next_due(self, website_id: int) -> float | None:
+        first = await self._pages.find_one({"website_id": website_id, "due": {"$gt": 0}}, ["due"], sort={"due": 1})
+        return float(first["due"]) if first else None
+
+    async def count_resting(self, website_id: int, now: float) -> int:
+        resting = {"website_id": website_id, "due": {"$gt": now}, "standing": {"$lt": Standing.NEW.value}}
+        return await self._pages.count_documents(resting)
+
+    async def claim_bands(self, website_id: int, keys: Mapping[str, str]) -> dict[str, str]:
+        claims = [{"_id": f"{website_id}:{band}", "website_id": website_id, "key": key} for band, key in keys.items()]
+        taken = await write_all(self._bands, [InsertOne(claim) for claim in claims])
+        held = await find_by_ids(self._bands, [str(claims[position]["_id"]) for position in taken], ["key"])
+        return {claim["_id"].partition(":")[2]: claim["key"] for claim in held}
 
     async def swap_many(self, pages: Sequence[Page]) -> set[str]:
         lost = await write_all(self._pages, [swap(_document(page)) for page in pages])

@@ -15,10 +15,11 @@ INDEXES = {
         _index("pool", "touched", where={"closed": False}),
     ],
     "frontier": [
-        _index("state", "domain", "run_id", "priority", "sequence"),
+        _index("state", "domain", "run_id", "priority", ("rank", DESCENDING), "sequence"),
         _index("run_id", "state", "domain"),
     ],
-    "pages": [_index("website_id", "key")],
+    "pages": [_index("website_id", "key"), _index("website_id", "due", "key", where={"due": {"$gt": 0}})],
+    "bands": [_index("website_id")],
     "inventory": [_index("website_id")],
     "bodies": [_index("website_id")],
     "snapshots": [_index("website_id", "page_key", "taken")],

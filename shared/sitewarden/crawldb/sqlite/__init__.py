@@ -39,7 +39,7 @@ class SqliteCrawlDb(CrawlDb):
         def delete(connection: sqlite3.Connection) -> None:
             of_runs = "DELETE FROM frontier WHERE run_id IN (SELECT id FROM runs WHERE website_id = ?)"
             connection.execute(of_runs, (website_id,))
-            for table in ("changes", "sightings", "snapshots", "pages", "bodies", "inventory", "runs"):
+            for table in ("changes", "sightings", "snapshots", "pages", "bands", "bodies", "inventory", "runs"):
                 connection.execute(f"DELETE FROM {table} WHERE website_id = ?", (website_id,))
 
         await self._file.transact(delete)

@@ -1,20 +1,18 @@
 import sqlite3
 from collections.abc import Collection, Sequence
 
-from sitewarden.crawldb.entries import ATTEMPT, COLUMNS, SHORTCUT, flatten, restore
+from sitewarden.crawldb.entries import ATTEMPT, COLUMNS, SHORTCUT, attempt_of, flatten, restore, shortcut_of
 from sitewarden.crawldb.port import Backlog, Frontier
 from sitewarden.crawldb.records import COUNTED, Entry, State
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
-_ADD = (
-    f"INSERT INTO frontier ({', '.join(COLUMNS)}) VALUES ({', '.join(f':{name}' for name in COLUMNS)})"
-    f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in SHORTCUT)}"
-    " WHERE excluded.depth < depth"
+_ADD = f"INSERT OR IGNORE INTO frontier ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
+_RAISE = "UPDATE frontier SET rank = rank + ? WHERE run_id = ? AND key = ? AND state = 'pending'"
+_SHORTCUT = (
+    f"UPDATE frontier SET {', '.join(f'{name} = ?' for name in SHORTCUT)} WHERE run_id = ? AND key = ?"
+    " AND (depth > ?1 OR (depth = ?1 AND priority > ?2 AND state = 'pending'))"
 )
-_SAVE = (
-    f"UPDATE frontier SET {', '.join(f'{name} = :{name}' for name in ATTEMPT)}"
-    " WHERE run_id = :run_id AND key = :key AND depth = :depth"
-)
+_SAVE = f"UPDATE frontier SET {', '.join(f'{name} = ?' for name in ATTEMPT)} WHERE run_id = ? AND key = ? AND depth = ?"
 
 
 def _distinct(column: str, given: str, index: str) -> str:
@@ -35,31 +33,36 @@ class SqliteFrontier(Frontier):
     def __init__(self, file: SqliteFile) -> None:
         self._file = file
 
-    async def _for_each(self, sql: str, entries: Sequence[Entry]) -> int:
+    async def add(self, entries: Sequence[Entry]) -> int:
         def write(connection: sqlite3.Connection) -> int:
-            return connection.executemany(sql, map(flatten, entries)).rowcount
+            old = [entry for entry in entries if not connection.execute(_ADD, flatten(entry)).rowcount]
+            if old:
+                connection.executemany(_SHORTCUT, ((*shortcut_of(e), e.run_id, e.key) for e in old))
+                connection.executemany(_RAISE, ((e.rank, e.run_id, e.key) for e in old if not e.start))
+            return len(entries) - len(old)
 
         return await self._file.transact(write) if entries else 0
 
-    async def add(self, entries: Sequence[Entry]) -> int:
-        return await self._for_each(_ADD, entries)
-
     async def save(self, entries: Sequence[Entry]) -> None:
-        await self._for_each(_SAVE, entries)
+        await self._file.write_many(_SAVE, ((*attempt_of(e), e.run_id, e.key, e.depth) for e in entries))
 
     async def due(self, domain: str, run_id: str, now: float, limit: int) -> list[Entry]:
         rows = await self._file.read(
             f"SELECT {', '.join(COLUMNS)} FROM {_PENDING} AND domain = ? AND run_id = ? AND not_before <= ?"
-            " ORDER BY priority, sequence LIMIT ?",
+            " ORDER BY priority, rank DESC, sequence LIMIT ?",
             *(domain, run_id, now, limit),
         )
-        return [restore(dict(zip(COLUMNS, row, strict=True))) for row in rows]
+        return list(map(restore, rows))
 
     async def runs_on(self, domain: str) -> list[str]:
         return [run_id for (run_id,) in await self._file.read(_RUNS_ON, domain)]
 
     async def domains_of(self, run_id: str) -> list[str]:
         return [domain for (domain,) in await self._file.read(_DOMAINS_OF, run_id)]
+
+    async def has_pending(self, run_id: str) -> bool:
+        sql = "SELECT 1 FROM frontier INDEXED BY frontier_domains WHERE state = 'pending' AND run_id = ? LIMIT 1"
+        return bool(await self._file.read(sql, run_id))
 
     async def next_due(self, domain: str, run_ids: Collection[str]) -> float | None:
         sql = f"SELECT min(not_before) FROM {_PENDING} AND domain = ? AND run_id {ANY_OF}"

@@ -1,14 +1,15 @@
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sitewarden.crawldb.port import MAX_INVENTORY, Pages
-from sitewarden.crawldb.records import Page, Standing
+from sitewarden.crawldb.records import Known, Page, Standing
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
 _SWAP = (
-    "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5)"
-    " ON CONFLICT DO UPDATE SET version = ?3, standing = ?4, record = ?5 WHERE version = ?3 - 1"
+    "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
+    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, record = ?7 WHERE version = ?3 - 1"
 )
+_TIMED = "FROM pages INDEXED BY pages_due WHERE website_id = ? AND due > 0"
 
 
 class SqlitePages(Pages):
@@ -23,12 +24,35 @@ class SqlitePages(Pages):
         sql = "SELECT record FROM pages WHERE website_id = ? AND key > ? ORDER BY key LIMIT ?"
         return [Page.unpack(record) for (record,) in await self._file.read(sql, website_id, after, limit)]
 
-    async def standings(self, website_id: int, keys: Collection[str]) -> dict[str, Standing]:
-        sql = f"SELECT key, standing FROM pages WHERE website_id = ? AND key {ANY_OF}"
-        return {key: Standing(standing) for key, standing in await self._file.read(sql, website_id, listed(keys))}
+    async def known(self, website_id: int, keys: Collection[str]) -> dict[str, Known]:
+        sql = f"SELECT key, standing, changed_at, due FROM pages WHERE website_id = ? AND key {ANY_OF}"
+        rows = await self._file.read(sql, website_id, listed(keys))
+        return {key: Known(Standing(standing), changed_at, due) for key, standing, changed_at, due in rows}
+
+    async def due(self, website_id: int, after: tuple[float, str], now: float, limit: int) -> list[Page]:
+        sql = f"SELECT record {_TIMED} AND (due, key) > (?, ?) AND due <= ? ORDER BY due, key LIMIT ?"
+        return [Page.unpack(record) for (record,) in await self._file.read(sql, website_id, *after, now, limit)]
+
+    async def next_due(self, website_id: int) -> float | None:
+        earliest: float | None = (await self._file.read(f"SELECT min(due) {_TIMED}", website_id))[0][0]
+        return earliest
+
+    async def count_resting(self, website_id: int, now: float) -> int:
+        sql = f"SELECT count(*) {_TIMED} AND due > ? AND standing < ?"
+        return int((await self._file.read(sql, website_id, now, Standing.NEW.value))[0][0])
+
+    async def claim_bands(self, website_id: int, keys: Mapping[str, str]) -> dict[str, str]:
+        def claim(connection: sqlite3.Connection) -> dict[str, str]:
+            sql = f"SELECT band, key FROM bands WHERE website_id = ? AND band {ANY_OF}"
+            held = dict(connection.execute(sql, (website_id, listed(keys))))
+            free = ((website_id, band, key) for band, key in keys.items() if band not in held)
+            connection.executemany("INSERT INTO bands VALUES (?, ?, ?)", free)
+            return held
+
+        return await self._file.transact(claim) if keys else {}
 
     async def swap_many(self, pages: Sequence[Page]) -> set[str]:
-        rows = [(page.website_id, page.key, page.version, page.standing.value, page.pack()) for page in pages]
+        rows = [(p.website_id, p.key, p.version, p.standing.value, p.changed_at, p.due, p.pack()) for p in pages]
 
         def swap(connection: sqlite3.Connection) -> set[str]:
             return {row[1] for row in rows if connection.execute(_SWAP, row).rowcount}

@@ -15,19 +15,23 @@ FORMATS = [
         run_id TEXT NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, domain TEXT NOT NULL, depth INTEGER NOT NULL,
         priority INTEGER NOT NULL, sequence INTEGER NOT NULL, kind TEXT NOT NULL, added INTEGER NOT NULL,
         state TEXT NOT NULL, paid INTEGER NOT NULL, failures INTEGER NOT NULL, not_before REAL NOT NULL,
-        via TEXT NOT NULL, start INTEGER NOT NULL, trap TEXT NOT NULL,
+        via TEXT NOT NULL, start INTEGER NOT NULL, trap TEXT NOT NULL, rank REAL NOT NULL,
         PRIMARY KEY (run_id, key)
     ) WITHOUT ROWID;
-    CREATE INDEX frontier_due ON frontier (domain, run_id, priority, sequence) WHERE state = 'pending';
+    CREATE INDEX frontier_due ON frontier (domain, run_id, priority, rank DESC, sequence) WHERE state = 'pending';
     CREATE INDEX frontier_domains ON frontier (run_id, domain) WHERE state = 'pending';
 
     CREATE TABLE domains (name TEXT PRIMARY KEY, version INTEGER NOT NULL, record TEXT NOT NULL);
 
     CREATE TABLE pages (
         website_id INTEGER NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, standing INTEGER NOT NULL,
-        record BLOB NOT NULL,
+        changed_at REAL NOT NULL, due REAL NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (website_id, key)
     );
+    CREATE INDEX pages_due ON pages (website_id, due, key, standing) WHERE due > 0;
+    CREATE TABLE bands (
+        website_id INTEGER NOT NULL, band TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (website_id, band)
+    ) WITHOUT ROWID;
     CREATE TABLE inventory (
         website_id INTEGER NOT NULL, item TEXT NOT NULL, run_id TEXT NOT NULL, PRIMARY KEY (website_id, item)
     );
