@@ -9,6 +9,7 @@ from sitewarden.detect.formats.csv import read_csv
 from sitewarden.detect.formats.feed import read_feed
 from sitewarden.detect.formats.json import read_json
 from sitewarden.detect.formats.pdf import read_pdf
+from sitewarden.detect.formats.plugins import read_by_plugin
 from sitewarden.detect.formats.text import read_text
 from sitewarden.detect.formats.xml import read_xml
 from sitewarden.detect.model import Capture, Rules
@@ -16,7 +17,7 @@ from sitewarden.detect.model import Capture, Rules
 Reader = Callable[[Body, Rules], Document | None]
 """Returns None for a body that is not its format, and raises `Unreadable` past a limit."""
 
-READERS: list[Reader] = [read_pdf, read_binary, read_json, read_feed, read_xml, read_csv, read_text]
+READERS: list[Reader] = [read_by_plugin, read_pdf, read_binary, read_json, read_feed, read_xml, read_csv, read_text]
 
 
 def read_other(capture: Capture, rules: Rules) -> Document | None:
