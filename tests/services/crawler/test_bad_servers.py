@@ -165,3 +165,10 @@ async def test_a_padded_href_is_followed(crawling, site):
     site.pages = {"/": html("Home", f"\n    {site.url('/a')}\n  "), "/a": html(NOTICE)}
     assert (await crawling.check(site.url(), max_depth=1)).run.status == "succeeded"
     assert site.paths == ["/", "/a"]
+
+
+async def test_a_link_is_relative_to_the_slash_that_a_redirect_added(crawling, site):
+    site.pages = {"/": html("Home", "/shop"), "/shop": redirect("/shop/", 301), "/shop/": html("Shop", "goal")}
+    site.pages["/shop/goal"] = html(NOTICE)
+    assert (await crawling.check(site.url(), max_depth=2)).run.status == "succeeded"
+    assert site.paths == ["/", "/shop", "/shop/", "/shop/goal"]

@@ -4,6 +4,7 @@ import aiohttp
 import psutil
 
 from sitewarden.runtime.connections import MAX_IDLE
+from sitewarden.runtime.dns import CachingResolver
 from sitewarden.runtime.http import guarded_session
 from tests.support.fetching import fetching
 from tests.support.records import LOOPBACK
@@ -35,7 +36,7 @@ async def test_idle_connections_are_bounded_and_a_busy_one_is_spared(site):
         return sum(bool(c.raddr) and c.raddr.port == site.port for c in psutil.Process().net_connections("tcp"))
 
     site.pages = {"/": "Home", "/slow": in_turn("Soon", held)}
-    async with guarded_session(LOOPBACK) as session:
+    async with guarded_session(LOOPBACK, resolver=CachingResolver([f"127.0.0.1:{site.port}"])) as session:
         await read(session, site.url("/slow"))
         slow = asyncio.create_task(read(session, site.url("/slow")))
         for number in range(MAX_IDLE + 200):
