@@ -57,7 +57,7 @@ class GuardedConnector(aiohttp.TCPConnector):
             keepalive_timeout=IDLE_SECONDS,
         )
         self._resolver_owner = True
-        self._factory = partial[ResponseHandler](TolerantHandler, loop=self._loop)
+        self._factory = partial(TolerantHandler, loop=self._loop)  # type: ignore[assignment]
         self._guard = guard
         self._max_idle = max_idle
         self._released: OrderedDict[ResponseHandler, None] = OrderedDict()
