@@ -18,7 +18,7 @@ from tests.support.rendering import (
     said,
     scripted,
 )
-from tests.support.site import html, redirect
+from tests.support.site import html, redirect, reply
 
 pytestmark = on_the_shared_loop
 
@@ -144,6 +144,26 @@ async def test_a_crawler_without_the_login_signs_in_and_again_when_it_ends(site,
     members.sessions.clear()
     assert said(await watched.get(site.url("/berths")))[0] == "berths"
     assert members.logins == 2
+
+
+@pytest.mark.slow
+async def test_a_redirect_to_a_form_out_of_scope_is_a_sign_that_the_login_ended(sites, website):
+    site, accounts = sites(), sites()
+    form = "<form action=/enter><input id=password type=password><button>Sign in</button></form>"
+    sessions = iter("12")
+
+    async def enter(request):
+        return await redirect(site.url(), set_cookie=f"id={next(sessions)}")(request)
+
+    def members_with(*valid):
+        inside, outside = reply(body=scripted("say('in')")), redirect(accounts.url())
+        return lambda request: (inside if request.cookies.get("id") in valid else outside)(request)
+
+    accounts.pages |= {"/": html(form), "/enter?": enter, "/enter": enter}
+    site.pages |= {"/": members_with("1", "2"), "/berths": members_with("2")}
+    watched = website(site.url(), steps=SIGN_IN[1:])
+    await watched.get()
+    assert said(await watched.get(site.url("/berths"), stays=lambda url: url.startswith(site.origin))) == ["in"]
 
 
 async def test_a_login_form_may_come_with_a_refusal(site, website):

@@ -77,7 +77,8 @@ async def test_another_format_comes_as_the_plain_fetch_gives_it(site, website, k
 
 async def test_a_redirect_by_script_is_a_redirect(site, website):
     site.pages |= {
-        "/": scripted("document.cookie = 'seen=1'; location = '/gate'"),
+        "/": scripted("fetch('/poll'); document.cookie = 'seen=1'; setTimeout(() => location = '/gate', 50)"),
+        "/poll": silent,
         "/gate": redirect("/end"),
         "/end": scripted("say(document.cookie)"),
     }
@@ -86,6 +87,7 @@ async def test_a_redirect_by_script_is_a_redirect(site, website):
     capture = await watched.get()
     assert (capture.url, capture.redirects) == (site.url("/end"), (site.url(), site.url("/gate")))
     assert said(capture) == ["seen=1"]
+    assert watched.notes == []
     assert site.requests("/end")[0].at - site.requests("/gate")[0].at > 0.4
 
 
@@ -191,3 +193,15 @@ async def test_bytes_past_the_allowance_are_refused(site, website, monkeypatch):
     watched = website(site.url())
     assert said(await watched.get()) == ["true", "true", "false", "false"]
     assert watched.notes == ["it used up its allowance of 1,000,000 bytes, so further resources were not loaded"]
+
+
+async def test_static_files_are_fetched_once_for_many_pages_and_data_each_time(site, website):
+    site.pages |= {
+        "/": scripted("fetch('/data')", "<script defer src=/app.js></script><script defer src=/live.js></script>"),
+        "/app.js": javascript("say('app')", cache_control="max-age=60"),
+        "/live.js": javascript("say('live')"),
+        "/data": reply(cache_control="max-age=60"),
+    }
+    watched = website(site.url())
+    assert [said(await watched.get()) for _ in range(2)] == [["app", "live"]] * 2
+    assert [len(site.requests(path)) for path in ("/app.js", "/live.js", "/data")] == [1, 2, 2]

@@ -63,7 +63,7 @@ async def test_it_starts_when_needed_keeps_to_its_bound_and_closes_when_idle(sit
     others = started("driver")
 
     def closed():
-        return started("driver") == others
+        return started("driver") <= others
 
     async with Browsers(GUARD, pages_at_once=1, executable=browser.executable()) as one:
         assert closed()

@@ -3,9 +3,10 @@
 import asyncio
 import os
 import signal
+from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import structlog
 
@@ -14,6 +15,8 @@ from sitewarden_crawler.render.installation import find_browser, why_unavailable
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, CDPSession, Playwright
+
+T = TypeVar("T")
 
 MAX_PROCESS_BYTES = 1024**3
 START_SECONDS = 60
@@ -59,7 +62,7 @@ class Chromium:
             raise FetchError(reason)
         from playwright.async_api import Error, async_playwright
 
-        driver = await async_playwright().start()
+        driver = await asyncio.wait_for(async_playwright().start(), START_SECONDS)
         try:
             browser = await _launch(driver, find_browser(executable))
             return cls(driver, browser, await browser.new_browser_cdp_session())
@@ -68,13 +71,22 @@ class Chromium:
             log.warning("the browser did not start", reason=error.message[:2000])
             raise FetchError(f"the browser did not start: {summary(error)}", transient=True) from None
 
-    async def check(self) -> None:
-        """Ends a process that has grown too large, and with it its page. A browser that does not answer is lost."""
+    async def expect(self, call: Coroutine[None, None, T]) -> T | None:
+        """For what a sound browser always does. If it fails or takes too long, the browser is lost."""
+        answer, loss = asyncio.create_task(call), asyncio.create_task(self.lost.wait())
         try:
-            async with asyncio.timeout(ANSWER_SECONDS):
-                listed = await self._session.send("SystemInfo.getProcessInfo")
-        except Exception:  # Playwright reports the death of its driver with the base class.
-            self.lost.set()
+            await asyncio.wait((answer, loss), timeout=ANSWER_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            answer.cancel()
+            loss.cancel()
+        if answer.done() and not answer.exception():
+            return answer.result()
+        self.lost.set()
+        return None
+
+    async def check(self) -> None:
+        """Ends a process that has grown too large, and with it its page."""
+        if not (listed := await self.expect(self._session.send("SystemInfo.getProcessInfo"))):
             return
         self._processes = {process["id"]: process["type"] for process in listed["processInfo"]}
         for pid, kind in self._processes.items():

@@ -12,6 +12,7 @@ from sitewarden.urls import domain_of
 from sitewarden_crawler.cookies import ChainCookies
 from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden
 from sitewarden_crawler.fetch import FetchError
+from sitewarden_crawler.render.cache import Cache
 from sitewarden_crawler.render.documents import is_page
 from sitewarden_crawler.render.loading import BrowserLost, Loaded, Loading
 from sitewarden_crawler.render.logins import Login, Seat
@@ -48,9 +49,12 @@ def _settings(state: "StorageState") -> Iterable[Capture]:
 
 
 class RenderingCourier:
+    """Make one for each run and slice: the static files that it keeps are as old as it is."""
+
     def __init__(self, courier: Courier, browsers: Browsers) -> None:
         self._courier = courier
         self._browsers = browsers
+        self._cache = Cache()
 
     async def get(self, errand: Errand, known: Reply | None = None) -> Capture:
         """As `Courier.get`, but never a 304, so `known` is not used."""
@@ -76,7 +80,7 @@ class RenderingCourier:
                 if not _asks_to_sign_in(error):
                     raise
             else:
-                if loaded.login:
+                if loaded.login and not login.is_asked_for(loaded.capture):
                     return loaded
         seat.login = None
         seat.login = await self._sign_in(errand)
@@ -107,7 +111,7 @@ class RenderingCourier:
             return Loaded(reply, login)
         for _ in range(2):
             try:
-                loading = Loading(self._courier, errand, login, performs=performs)
+                loading = Loading(self._courier, errand, self._cache, login, performs=performs)
                 loaded = await loading.run(self._browsers, (*trail.redirects, reply))
             except BrowserLost:
                 continue

@@ -15,8 +15,9 @@ from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden, Po
 from sitewarden_crawler.fetch import FetchError
 from sitewarden_crawler.lease import LeaseLost
 from sitewarden_crawler.render.allowance import Allowance
+from sitewarden_crawler.render.cache import Cache
 from sitewarden_crawler.render.chromium import ANSWER_SECONDS, Chromium, summary
-from sitewarden_crawler.render.logins import Login
+from sitewarden_crawler.render.logins import Gate, Login
 from sitewarden_crawler.render.navigation import Navigation, NoPage
 from sitewarden_crawler.render.pool import Browsers
 from sitewarden_crawler.render.resources import Resources
@@ -46,14 +47,14 @@ class Loaded:
 class Loading:
     """One attempt. It starts from `login`, or with `performs` carries out the steps to make one."""
 
-    def __init__(self, courier: Courier, errand: Errand, login: Login | None, *, performs: bool) -> None:
+    def __init__(self, courier: Courier, errand: Errand, cache: Cache, login: Login | None, *, performs: bool) -> None:
         self._courier = courier
         self._errand = errand
         self._login = login
         self._performs = performs
         self._performance = Performance(errand.access.steps, errand.job.url)
         self._allowance = Allowance()
-        self._resources = Resources(courier, errand, self._allowance)
+        self._resources = Resources(courier, errand, self._allowance, cache)
 
     async def run(self, browsers: Browsers, fetched: Sequence[Capture]) -> Loaded:
         """Raises what `Courier.get` does, or BrowserLost."""
@@ -99,11 +100,7 @@ class Loading:
                 )
             yield context
         finally:
-            try:
-                await asyncio.wait_for(context.close(), ANSWER_SECONDS)
-            except Exception:
-                # A page that cannot be closed goes with its browser.
-                chromium.lost.set()
+            await chromium.expect(context.close())
 
     async def _work(self, tab: Tab, proxy: GuardedProxy) -> Loaded:
         await tab.load(proxy)
@@ -120,12 +117,12 @@ class Loading:
         return Loaded(capture, login, screenshot, (*self._allowance.notes.values(), *tab.notes, *notes))
 
     async def _renewed(self, tab: Tab, login: Login) -> Login | None:
-        if login.gate and await shows(tab, login.gate):
+        if login.gate and await shows(tab, login.gate.selector):
             return None
         return login.renewed(await tab.page.context.storage_state())
 
 
-async def _made(tab: Tab, gate: str | None) -> Login:
+async def _made(tab: Tab, gate: Gate | None) -> Login:
     state = await tab.page.context.storage_state(indexed_db=True)
     stored = await tab.page.evaluate("() => { try { return {...sessionStorage} } catch { return {} } }")
     return Login.within_limit(state, origin_of(tab.navigation.document.url), stored, gate)

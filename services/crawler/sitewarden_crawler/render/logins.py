@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from sitewarden.crawldb.records import Job
+from sitewarden.detect import Capture
+from sitewarden.urls import origin_of, resolve
 from sitewarden_crawler.fetch import FetchError
 
 if TYPE_CHECKING:
@@ -19,6 +21,14 @@ MAX_STORAGE_CHARACTERS = 1_000_000
 LIFETIME_SECONDS = 600
 
 
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """A field that the steps filled and made go away. A page that shows it, or redirects there, is signed out."""
+
+    selector: str
+    origin: str
+
+
 @dataclass(slots=True)
 class Login:
     """It is kept in memory only. A crawler that has none runs the steps itself."""
@@ -27,15 +37,19 @@ class Login:
     """Cookies, local storage and IndexedDB."""
     origin: str
     session_storage: dict[str, str]
-    gate: str | None
-    """The selector of what the steps made go away. A page that shows it is signed out."""
+    gate: Gate | None
     made_at: float = field(default_factory=time.monotonic)
 
     @classmethod
-    def within_limit(cls, state: "StorageState", origin: str, stored: dict[str, str], gate: str | None) -> Self:
+    def within_limit(cls, state: "StorageState", origin: str, stored: dict[str, str], gate: Gate | None) -> Self:
         if _is_too_large(state, stored):
             raise FetchError(f"the steps left more than {MAX_STORAGE_CHARACTERS:,} characters of cookies and storage")
         return cls(state, origin, stored, gate)
+
+    def is_asked_for(self, reply: Capture) -> bool:
+        """By a redirect that is not followed, because the form is out of the website's scope."""
+        target = resolve(reply.url, reply.header("location") or "") if reply.status >= 300 else None
+        return bool(self.gate and target and origin_of(target) == self.gate.origin != origin_of(reply.url))
 
     def renewed(self, later: "StorageState") -> Self:
         """With the later values of its own cookies and local storage. What else a page stored would sway the next."""

@@ -36,18 +36,16 @@ class Navigation:
         """From now on the tab goes where the user's steps take it, within the domain, and that is no redirect."""
         self._hops_left = MAX_REDIRECTS + 1
 
-    async def serve(self, request: Paused) -> None:
-        """Raises what `Courier.get` does, or NoPage."""
-        if self._fetched:
-            reply = self._fetched.popleft()
-            if self._fetched and reply.status == HTTPStatus.OK:
-                # The plain courier has followed its Refresh header.
-                reply = as_redirect(reply, self._fetched[0].url)
-            await request.answer(reply if self._fetched else for_browser(reply))
-        elif not (url := resolve(request.url, "")) or not self._goes_to(url, request):
-            await request.refuse()
-        else:
-            await self._load(url, request)
+    async def reply_to(self, request: Paused) -> Capture | None:
+        """None if the tab is to stay. Raises what `Courier.get` does, or NoPage."""
+        if not self._fetched:
+            url = resolve(request.url, "")
+            return await self._load(url, request) if url and self._goes_to(url, request) else None
+        reply = self._fetched.popleft()
+        if not self._fetched:
+            return for_browser(reply)
+        # A 200 on the way had a Refresh header, which the plain courier has followed.
+        return as_redirect(reply, self._fetched[0].url) if reply.status == HTTPStatus.OK else reply
 
     def _goes_to(self, url: str, request: Paused) -> bool:
         if self._hops_left is not None:
@@ -66,18 +64,16 @@ class Navigation:
             self._chain = self._courier.onward(self._chain, url)
         return True
 
-    async def _load(self, url: str, request: Paused) -> None:
+    async def _load(self, url: str, request: Paused) -> Capture:
         reply = await self._courier.navigate(url, request.headers(self._errand), self._errand, request.upload)
         reply = replace(reply, redirects=self._chain[:-1] if url == self._chain[-1] else self._chain)
         if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
             target = redirect_target(reply)
             if self._hops_left is None and self._errand.stays and not self._errand.stays(target):
                 raise NoPage(reply)
-            await request.answer(reply)
-        elif reply.status == HTTPStatus.NO_CONTENT:
-            await request.answer(reply)
         elif is_page(reply):
             self.document = reply
-            await request.answer(for_browser(reply))
-        else:
+            return for_browser(reply)
+        elif reply.status != HTTPStatus.NO_CONTENT:
             raise NoPage(reply)
+        return reply

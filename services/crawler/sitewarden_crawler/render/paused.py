@@ -47,7 +47,11 @@ class Paused:
             merged["Cookie"] = "; ".join((*kept, own["Cookie"]))
         return merged
 
-    async def answer(self, reply: Capture) -> None:
+    async def answer(self, reply: Capture | None) -> None:
+        """None refuses it. A navigation that is refused leaves the page as it is."""
+        if reply is None:
+            await self._send("Fetch.failRequest", errorReason="Aborted")
+            return
         headers = [
             {"name": name, "value": value}
             for name, value in reply.headers
@@ -55,10 +59,6 @@ class Paused:
         ]
         status = {"responseCode": reply.status, "responsePhrase": "-"}
         await self._send("Fetch.fulfillRequest", **status, responseHeaders=headers, body=b64encode(reply.body).decode())
-
-    async def refuse(self) -> None:
-        """A navigation that ends this way leaves the page as it is."""
-        await self._send("Fetch.failRequest", errorReason="Aborted")
 
     async def release(self) -> None:
         """The browser makes it itself, through its proxy."""

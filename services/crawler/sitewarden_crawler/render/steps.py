@@ -8,6 +8,7 @@ from sitewarden.steps import Click, Fill, Step, Steps
 from sitewarden.urls import domain_of, origin_of
 from sitewarden_crawler.fetch import FetchError
 from sitewarden_crawler.render.chromium import summary
+from sitewarden_crawler.render.logins import Gate
 from sitewarden_crawler.render.tab import Tab
 
 if TYPE_CHECKING:
@@ -21,10 +22,10 @@ class Performance:
         self._steps = steps
         self._start_url = start_url
         self._current = ""
-        self._password_field: str | None = None
+        self._first_field: Gate | None = None
+        self._password: Gate | None = None
 
-    async def give(self, tab: Tab) -> str | None:
-        """Returns the selector by which a page is known to be signed out, if there is one."""
+    async def give(self, tab: Tab) -> Gate | None:
         from playwright.async_api import Error
         from playwright.async_api import TimeoutError as Overdue
 
@@ -39,19 +40,12 @@ class Performance:
                 if tab.page.is_closed():
                     raise
                 raise FetchError(summary(error)) from None
-        if (
-            self._password_field
-            and isinstance(last := self._steps[-1], Click)
-            and await shows(tab, self._password_field)
-        ):
-            raise FetchError(
-                f"the password field is still there, so the login was refused; if not, add a wait after {last.click!r}"
-            )
+        gate = self._password or self._first_field
+        remains = gate is not None and await shows(tab, gate.selector)
+        if remains and self._password and isinstance(self._steps[-1], Click):
+            raise FetchError("the password field is still there, so the login was refused; if not, end with a wait")
         self._current = ""
-        if not any(isinstance(step, Fill) for step in self._steps):
-            return None
-        gate = self._password_field or next(step.fill for step in self._steps if isinstance(step, Fill))
-        return None if await shows(tab, gate) else gate
+        return None if remains else gate
 
     def blame(self, error: FetchError) -> FetchError:
         """Names the step under way. The reply is left out: a form's 404 does not mean that the page is gone."""
@@ -68,9 +62,11 @@ class Performance:
         if isinstance(step, Fill):
             field = await _visible(tab, step.fill).element_handle(timeout=patience)
             # The handle dies with its document, so the value goes to the page that is checked here or to none.
-            self._check_trust(tab.navigation.document.url)
+            self._check_trust(url := tab.navigation.document.url)
+            gate = Gate(step.fill, origin_of(url))
+            self._first_field = self._first_field or gate
             if (await field.get_attribute("type") or "").lower() == "password":
-                self._password_field = step.fill
+                self._password = gate
             await field.fill(step.value, timeout=patience)
         elif isinstance(step, Click):
             await _visible(tab, step.click).click(timeout=patience, no_wait_after=True)

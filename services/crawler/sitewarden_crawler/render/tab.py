@@ -119,12 +119,13 @@ class Tab:
     async def _navigate(self, request: Paused) -> None:
         before = self.navigation.document
         try:
-            await self.navigation.serve(request)
+            reply = await self.navigation.reply_to(request)
+            if self.navigation.document is not before:
+                self._resources.forget_document()
+            await request.answer(reply)
         finally:
             self._navigations -= 1
             self._navigated_at = time.monotonic()
-        if self.navigation.document is not before:
-            self._resources.scripts.clear()
 
     def _on_challenge(self, event: dict[str, Any], password: str) -> None:
         answer = {"response": "CancelAuth"}
