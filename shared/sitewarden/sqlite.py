@@ -1,12 +1,14 @@
-"""How do the embedded broker and crawl database share a SQLite file with other processes, off the event loop?"""
+"""How do the embedded broker and crawl database share a SQLite file with other processes, and never wait for it?"""
 
 import asyncio
 import json
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from math import inf
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from sitewarden.errors import StoreTooNew
 
@@ -14,43 +16,93 @@ T = TypeVar("T")
 Row = tuple[Any, ...]
 
 BUSY_SECONDS = 30
+LONGEST_INLINE_SECONDS = 0.02
+CHECKPOINT_SECONDS = 0.5
+
+_STEPS_BETWEEN_LOOKS = 20_000
+_MOVES_TO_THREAD = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_INTERRUPT)
+# On the event loop nothing may wait for a lock or for the disk.
+_INLINE = "PRAGMA busy_timeout=0; PRAGMA wal_autocheckpoint=0; PRAGMA synchronous=NORMAL"
+_ON_THREAD = f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}; PRAGMA wal_autocheckpoint=1000"
 
 
 class SqliteFile:
-    """One connection on a thread of its own. A call is a whole transaction, so no lock is held across an await."""
+    """One connection. A call is a whole transaction, so no lock is held across an await.
 
-    def __init__(self, path: Path | None, synchronous: Literal["NORMAL", "FULL"]) -> None:
+    Most calls take less time than a trip to another thread, so they are tried on the event loop. One that meets a
+    lock or takes long is rolled back and done again on the thread, so its work must be fit to repeat.
+    """
+
+    def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._synchronous = synchronous
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
         self._connection: sqlite3.Connection | None = None
+        self._last_on_thread: Future[Any] | None = None
+        self._deadline = inf
+        self._checkpoint_at = 0.0
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            connection = sqlite3.connect(self._path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None)
+            name = self._path or ":memory:"
+            connection = sqlite3.connect(name, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             connection.execute("PRAGMA journal_mode=WAL")
-            connection.execute(f"PRAGMA synchronous={self._synchronous}")
+            connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_BETWEEN_LOOKS)
             self._connection = connection
         return self._connection
 
     async def _call(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, lambda: work(self._connect()))
+        await asyncio.sleep(0)
+        if self._connection and self._last_on_thread and self._last_on_thread.done():
+            self._deadline = time.monotonic() + LONGEST_INLINE_SECONDS
+            try:
+                return work(self._connection)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF not in _MOVES_TO_THREAD:
+                    raise
+            finally:
+                self._deadline = inf
+        return await self._call_on_thread(work)
+
+    async def _call_on_thread(self, work: Callable[[sqlite3.Connection], T], durable: bool = False) -> T:
+        def patiently() -> T:
+            connection = self._connect()
+            connection.executescript(f"{_ON_THREAD}; PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+            try:
+                return work(connection)
+            finally:
+                connection.executescript(_INLINE)
+
+        self._last_on_thread = self._thread.submit(patiently)
+        # A call that was cancelled in the queue would count as done while the one before it still runs.
+        return await asyncio.shield(asyncio.wrap_future(self._last_on_thread))
 
     async def read(self, sql: str, *values: object) -> list[Row]:
         return await self._call(lambda connection: connection.execute(sql, values).fetchall())
 
-    async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        def transaction(connection: sqlite3.Connection) -> T:
-            with connection:
-                # A deferred transaction that reads first fails at once, instead of waiting, if another process wrote.
-                connection.execute("BEGIN IMMEDIATE")
-                return work(connection)
+    async def transact(self, work: Callable[[sqlite3.Connection], T], *, durable: bool = False) -> T:
+        """Unless it is `durable`, a power cut may undo the last commits, in order."""
 
+        def transaction(connection: sqlite3.Connection) -> T:
+            # A deferred transaction that reads first fails at once, instead of waiting, if another process wrote.
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                result = work(connection)
+                self._deadline = inf
+                connection.execute("COMMIT")
+            except BaseException:
+                self._deadline = inf
+                connection.rollback()
+                raise
+            return result
+
+        if durable or time.monotonic() > self._checkpoint_at:
+            self._checkpoint_at = time.monotonic() + CHECKPOINT_SECONDS
+            return await self._call_on_thread(transaction, durable)
         return await self._call(transaction)
 
-    async def write(self, sql: str, *values: object) -> int:
+    async def write(self, sql: str, *values: object, durable: bool = False) -> int:
         """Returns the number of rows changed."""
-        return await self.write_many(sql, [values])
+        return await self.transact(lambda connection: connection.execute(sql, values).rowcount, durable=durable)
 
     async def write_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         values = list(rows)
@@ -72,11 +124,12 @@ class SqliteFile:
             connection.execute(f"PRAGMA user_version={len(steps)}")
 
         if await self.format_version() != len(steps):
-            await self.transact(apply)
+            await self.transact(apply, durable=True)
 
     async def close(self) -> None:
         if self._connection is not None:
-            await self._call(sqlite3.Connection.close)
+            connection, self._last_on_thread = self._connection, None
+            await asyncio.wrap_future(self._thread.submit(connection.close))
         self._thread.shutdown()
 
 

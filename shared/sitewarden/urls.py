@@ -45,7 +45,7 @@ def parse_url(text: str) -> str:
     except ValueError:
         raise InvalidInput(f"{text!r} is not a URL: its host or port is missing or malformed") from None
     if url.username or url.password:
-        raise InvalidInput("the URL holds a user name or password; send those in an Authorization header")
+        raise InvalidInput("the URL holds a user name or password; give those with --user, or as basic_auth")
     if url.protocol not in ("http:", "https:"):
         raise InvalidInput(f"{text!r} has the scheme {url.protocol[:-1]!r}; only http and https can be fetched")
     if len(url.hostname) > MAX_HOST_LENGTH or not _HOST.fullmatch(url.hostname):

@@ -14,7 +14,7 @@ FIRST = Tempo(changes=1, seconds=WEEK)
 _KEPT = 0.85
 # A half would give the least delay if rates were known. They are not, and a page that has changed at every visit
 # shows how quick it is only to quicker visits.
-_RATE_POWER = 2 / 3
+_RATE_POWER = 0.6
 _RANK_POWER = 1 / 8
 
 

@@ -4,12 +4,13 @@ import asyncio
 import sqlite3
 import time
 from collections import defaultdict
-from dataclasses import astuple
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
 
 import structlog
 
-from sitewarden.broker.topology import DELIVERY_LIMIT, QUEUES, dead_letters_of
+from sitewarden.broker.topology import DELIVERY_LIMIT, QUEUES, REVIVED, dead_letters_of
 from sitewarden.broker.transport import Envelope, Receiver
 from sitewarden.runtime.logs import describe
 from sitewarden.runtime.loops import pause
@@ -28,6 +29,7 @@ _FORMATS = [
     CREATE INDEX messages_due ON messages (queue, due)
     """
 ]
+_FIELDS = attrgetter(*(field.name for field in fields(Envelope)))
 _WAITING = f"queue = ? AND id NOT {ANY_OF}"
 
 log = structlog.get_logger()
@@ -36,7 +38,7 @@ log = structlog.get_logger()
 class EmbeddedTransport:
     def __init__(self, path: Path | None) -> None:
         """Without a path, messages last as long as the process."""
-        self._file = SqliteFile(path, "FULL")
+        self._file = SqliteFile(path)
         self._wake: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._held: defaultdict[str, set[int]] = defaultdict(set)
 
@@ -57,7 +59,8 @@ class EmbeddedTransport:
         await self._file.write(
             "INSERT INTO messages (queue, due, body, correlation_id, origin_id, failures, reason)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(queue, time.time() + delay, *astuple(envelope)),
+            *(queue, time.time() + delay, *_FIELDS(envelope)),
+            durable=queue not in REVIVED,
         )
         self._wake[queue].set()
 
@@ -88,6 +91,8 @@ class EmbeddedTransport:
 
     async def _claim(self, queue: str, room: int) -> tuple[list[Row], float]:
         """The messages to hand out now, and the seconds until it is worth looking again."""
+        if room <= 0:
+            return [], POLL_SECONDS
         now = time.time()
         rows = await self._file.read(
             "SELECT id, due, deliveries, body, correlation_id, origin_id, failures, reason FROM messages"
@@ -101,13 +106,13 @@ class EmbeddedTransport:
         return due, min([POLL_SECONDS, *(row[1] - now for row in rows[len(due) :])])
 
     async def _deliver(self, queue: str, row: Row, receive: Receiver) -> None:
-        number, _, deliveries, *fields = row
+        number, _, deliveries, *values = row
         try:
             if deliveries > DELIVERY_LIMIT and queue in QUEUES.values():
                 sql = "UPDATE messages SET queue = ?, deliveries = 0, reason = 'delivery_limit' WHERE id = ?"
                 await self._file.write(sql, dead_letters_of(queue), number)
             else:
-                await receive(Envelope(*fields))
+                await receive(Envelope(*values))
                 await self._file.write("DELETE FROM messages WHERE id = ?", number)
         except Exception as error:
             log.warning("message handed back", queue=queue, error=describe(error))

@@ -22,6 +22,9 @@ QUEUES = {
     DeliveryDue.routing_key: "sitewarden.deliveries",
 }
 
+REVIVED = {QUEUES[kind.routing_key] for kind in (JobReady, SliceReady, RenderReady)}
+"""The crawlers' sweep makes up for a message that these lose."""
+
 # Stops a message that kills its consumer. Generous, because a restart spends one on every prefetched message.
 DELIVERY_LIMIT = 50
 

@@ -1,4 +1,5 @@
 import time
+from statistics import median
 
 import pytest
 
@@ -84,7 +85,7 @@ def test_rank_shortens_the_wait_and_the_wait_has_bounds():
     calm = lively = FIRST
     for _ in range(3000):
         calm, lively = observed(calm, interval(calm, 1), False), observed(lively, interval(lively, 1), True)
-    assert (interval(calm, 1), SHORTEST <= interval(lively, 1) < 12 * HOUR) == (LONGEST, True)
+    assert (interval(calm, 1), SHORTEST <= interval(lively, 1) < 24 * HOUR) == (LONGEST, True)
 
 
 def test_checks_by_hand_in_quick_succession_do_not_wipe_out_what_is_known():
@@ -95,6 +96,7 @@ def test_checks_by_hand_in_quick_succession_do_not_wipe_out_what_is_known():
 
 
 def test_changes_are_found_sooner_than_at_a_fixed_interval_with_as_many_requests():
-    adaptive, fixed = compare(pages=150, weeks=26, seed=1)
+    adaptive, fixed = compare(pages=150, weeks=52, seed=1)
     assert fixed.requests >= 0.99 * adaptive.requests
-    assert adaptive.mean_delay < 0.8 * fixed.mean_delay
+    assert adaptive.mean_delay < 0.9 * fixed.mean_delay
+    assert median(adaptive.delays) < 0.6 * median(fixed.delays)

@@ -17,8 +17,8 @@ from sitewarden.sqlite import SqliteFile
 
 class SqliteCrawlDb(CrawlDb):
     def __init__(self, path: Path) -> None:
-        # A power cut may undo the last commits, in order. Their work is then done again.
-        self._file = SqliteFile(path, "NORMAL")
+        # No write here is durable: work that a power cut undoes is done again.
+        self._file = SqliteFile(path)
         self.runs = SqliteRuns(self._file)
         self.frontier = SqliteFrontier(self._file)
         self.domains = SqliteDomains(self._file)
