@@ -1,29 +1,37 @@
 """How fast is the detector, does it scale linearly, and how soon does it refuse what is past its limits?
 
-    python bench/detection.py [FOLDER...]
+    python -m bench.detection [FOLDER...]
 
 Each folder holds series of captures, as tests/pages does, whose HTML pages are timed too. Times are the least
 processor time of several runs, so other work on the machine disturbs them little.
 """
 
 import gc
+import hashlib
 import json
 import random
 import statistics
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
 
-from sitewarden.detect import Capture, Rules, Unreadable, compare
+from sitewarden.detect import Capture, Evidence, Rules, Unreadable, compare, examine, native
 from sitewarden.detect.reading import read
 
 NOW = datetime(2027, 3, 2, 12, 7, 31, tzinfo=UTC)
+ROOT = Path(__file__).parents[1]
+MANUAL = ROOT / ".cache/python3.11-doc/usr/share/doc/python3.11/html"
+TOKENS = {
+    "in markup": '<!-- {0} --><input type="hidden" name="csrf" value="{0}"><script nonce="{0}"></script></body>',
+    "in an inline script": '<script>window.session = {{"token": "{0}"}};</script></body>',
+}
 WORDS = ["harbour", "rope", "the", "tide", "of", "mooring", "and", "chart", "vessel", "to", "weather", "anchor", "in"]
 
 
@@ -85,9 +93,41 @@ def scaling() -> None:
         print(f"{low:4.0f} MB, {high:4.0f} MB: {high / low:4.1f} times")
 
 
+def bare_parse(body: bytes) -> None:
+    LexborHTMLParser(body).text()
+
+
+def with_token(page: Capture, place: str, version: int) -> Capture:
+    token = hashlib.sha256(f"{page.url} {version}".encode()).hexdigest()[:32]
+    return replace(page, body=page.body.replace(b"</body>", place.format(token).encode()))
+
+
+def recheck(page: Capture, place: str) -> Evidence:
+    first = examine(Evidence(with_token(page, place, 0)))
+    return Evidence(with_token(page, place, 1), Rules(), first.baseline, first.last_seen, None, first.memory)
+
+
+def checks() -> None:
+    """Each page is examined once, as in a crawl, so no run finds its own strings in the detector's caches."""
+    files = sorted(MANUAL.rglob("*.html"))
+    if not files:
+        raise SystemExit("Debian's python3.11-doc is not unpacked; `make bench` does that")
+    print(f"Examining the {len(files)} pages of Python's manual, against a bare parse with text extraction")
+    pages = [replace(capture(f.read_bytes()), url=f"https://docs.example/{f.relative_to(MANUAL)}") for f in files]
+    for name, place in {"first check": None, **{f"a token {name}": place for name, place in TOKENS.items()}}.items():
+        bare = ours = 0.0
+        for evidence in [recheck(page, place) if place else Evidence(page) for page in pages]:
+            start = time.process_time()
+            bare_parse(evidence.fresh.body)
+            middle = time.process_time()
+            examine(evidence)
+            bare, ours = bare + middle - start, ours + time.process_time() - middle
+        bare, ours = bare / len(pages), ours / len(pages)
+        print(f"  {name:28} {bare * 1000:4.2f} ms, {ours * 1000:5.2f} ms a page: {ours / bare:4.1f} times")
+
+
 def reduction_times(body: bytes, runs: int) -> tuple[float, float]:
-    bare = seconds(lambda: LexborHTMLParser(body).text(), runs)
-    return bare, seconds(partial(read, capture(body), Rules()), runs)
+    return seconds(partial(bare_parse, body), runs), seconds(partial(read, capture(body), Rules()), runs)
 
 
 def reduction(folders: list[Path]) -> None:
@@ -127,7 +167,13 @@ def refusals() -> None:
         print(f"  {name:18} {seconds(partial(refuse, capture(body)), 1):5.2f} s")
 
 
-if __name__ == "__main__":
-    reduction([Path(name) for name in sys.argv[1:]] or [Path(__file__).parents[1] / "tests/pages"])
+def main(folders: Sequence[str] = ()) -> None:
+    print(f"The accelerator is {'in use' if native.ENABLED else 'not in use'}")
+    checks()
+    reduction([Path(name) for name in folders] or [ROOT / "tests/pages"])
     refusals()
     scaling()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

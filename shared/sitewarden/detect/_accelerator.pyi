@@ -5,6 +5,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from sitewarden.detect.document import Block
+from sitewarden.detect.markup.scope import Scope
 
 def beyond_ascii(data: bytes, /) -> bytes:
     """Each run of bytes that are not ASCII, with the byte before it."""
@@ -44,6 +45,7 @@ def traverse(
         Callable[[str], bool],
         Callable[[str], str | None],
     ],
+    scope_of_tag: Callable[[Scope, str], Scope],
     block: type[Block],
     tidy: Callable[[str], str],
     max_depth: int,

@@ -54,13 +54,15 @@ def looks_random(text: str) -> bool:
     return len(runs) >= 6 and sum(map(str.isalpha, runs)) >= 3 and in_words < 0.45 * len(text)
 
 
-@recalled
 def without_session(url: str) -> str:
     """The URL less its tracking parameters, session ids and signatures."""
     if ";" in url or "/(" in url:
         url = _PATH_SESSION.sub("", url)
-    if "?" not in url:
-        return url
+    return _without_visit(url) if "?" in url else url
+
+
+@recalled
+def _without_visit(url: str) -> str:
     address, _, query = url.partition("?")
     kept = sorted((pair for pair in query.split("&") if pair and not _is_per_visit(pair)), key=_name)
     return f"{address}?{'&'.join(kept)}" if kept else address

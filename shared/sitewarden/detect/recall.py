@@ -3,25 +3,29 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-_MAX_ANSWERS = 8192
-_MAX_LENGTH = 300
+_MAX_LENGTH = 20_000
+_MAX_TOTAL = 500_000
+_OVERHEAD = 50
+"""What an entry counts for, in characters, besides its string."""
 
 Answer = TypeVar("Answer")
 
 
 class _Answers(dict[str, Answer]):
     def __init__(self, rule: Callable[[str], Answer]) -> None:
-        self._rule = rule
+        self._rule, self._total = rule, 0
 
     def __missing__(self, text: str) -> Answer:
         answer = self._rule(text)
         if len(text) <= _MAX_LENGTH:
-            if len(self) >= _MAX_ANSWERS:
+            if self._total > _MAX_TOTAL:
                 self.clear()
+                self._total = 0
+            self._total += len(text) + _OVERHEAD
             self[text] = answer
         return answer
 
 
 def recalled(rule: Callable[[str], Answer]) -> Callable[[str], Answer]:
-    """Like `lru_cache`, but long strings are not kept: a page chooses their length."""
+    """Like `lru_cache`, but bounded by the length of the strings, which a page chooses."""
     return _Answers(rule).__getitem__

@@ -1,7 +1,6 @@
 """Is a reply with status 200 not the page at all, but an error, a challenge, a notice of maintenance or nothing?"""
 
 import re
-from itertools import accumulate
 from typing import NamedTuple
 
 from sitewarden.detect import security
@@ -10,6 +9,7 @@ from sitewarden.detect.document import Block, Document
 from sitewarden.detect.findings import excerpt
 from sitewarden.detect.noise.cues import Cue
 from sitewarden.detect.noise.lexicon import fold
+from sitewarden.detect.recall import recalled
 from sitewarden.detect.report import surviving_share
 from sitewarden.detect.security.alarm import Alarm, Sides
 from sitewarden.detect.security.payment import destinations
@@ -109,8 +109,12 @@ def _is_main(block: Block) -> bool:
 
 
 def _is_short(document: Document) -> bool:
-    sizes = accumulate(len(block.text) for block in filter(_is_main, document.blocks))
-    return all(size <= MAX_TROUBLE_TEXT for size in sizes)
+    size = 0
+    for block in filter(_is_main, document.blocks):
+        size += len(block.text)
+        if size > MAX_TROUBLE_TEXT:
+            return False
+    return True
 
 
 def might_be_trouble(document: Document) -> bool:
@@ -120,11 +124,19 @@ def might_be_trouble(document: Document) -> bool:
     return _is_short(document) and _signs(document) is not None
 
 
+@recalled
+def _kinds_named(text: str) -> list[_Kind]:
+    folded = fold(text)
+    return [kind for kind in _KINDS if kind.cue(folded)]
+
+
 def _signs(document: Document) -> Trouble | None:
     blocks = _main(document)
+    first = [b for b in document.blocks[:40] if b.tag == "h1"] + blocks[:8]
+    named = [(block, _kinds_named(block.text[:400])) for block in first]
     for kind in _KINDS:
-        for block in [b for b in document.blocks[:40] if b.tag == "h1"] + blocks[:8]:
-            if kind.cue(fold(block.text[:400])) and not block.text.endswith((": null", ": false", ": []", ": 0")):
+        for block, kinds in named:
+            if kind in kinds and not block.text.endswith((": null", ": false", ": []", ": 0")):
                 return Trouble(kind.name, block.text, " ".join(dict.fromkeys(each.text for each in blocks)))
     if any(
         fact.kind in ("script", "frame", "refresh") and CHALLENGE_SOURCE.match(fact.value) for fact in document.facts

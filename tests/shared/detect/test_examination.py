@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sitewarden.detect import Evidence, Rules, examine, forget, learned_rules, reading, rules_key
+from sitewarden.detect import Evidence, Rules, comparison, examine, forget, learned_rules, reading, rules_key
 from sitewarden.errors import InvalidInput
 from tests.shared.detect.watching import Watcher, capture, page
 
@@ -296,3 +296,22 @@ def test_an_edit_of_a_text_whose_link_is_volatile_is_reported_at_once(quiet_chec
     assert not any(watcher.check(entry(10), entry(10)) for _ in range(quiet_checks))
     assert [finding.new for finding in watcher.check(entry(11), entry(11))] == ["The fair starts at 11"]
     assert not any(watcher.check(entry(11), entry(11)) for _ in range(3))
+
+
+def test_a_token_in_an_inline_script_spares_the_alignment_and_hides_nothing(monkeypatch):
+    def with_code(code, main=""):
+        return page(main, head=f"<script>{code}</script>")
+
+    watcher = Watcher()
+    watcher.check(with_code("start({token: 'a81f03c2d9e4b756'})"))
+    with monkeypatch.context() as patch:
+        patch.delattr(comparison, "align")
+        assert watcher.check(with_code("start({token: '77c0e1b5a2f9d348'})")) == []
+        assert [found.type for found in watcher.check(with_code("steal(document.cookie)"))] == ["inline_script_changed"]
+    assert [found.type for found in watcher.check(with_code("steal(document.cookie)", "<p>Sale"))] == ["text_added"]
+
+
+def test_the_handlers_of_an_element_come_in_one_order_in_every_process():
+    names = ["onload", "onblur", "onkeyup", "onclick", "onfocus", "onerror"]
+    document = reading.read(capture(f"<p {' '.join(f'{name}=go()' for name in names)}>"), Rules())
+    assert [fact.key for fact in document.facts] == sorted(names)

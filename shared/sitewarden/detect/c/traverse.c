@@ -5,7 +5,7 @@ plain. Any other goes to `Walk._open`. The state is the walk's own: it is saved 
 
 #include "accelerator.h"
 
-enum { OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD, OTHER_BLOCK }; /* `_Kind` in walk.py. */
+enum { OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD, OTHER_BLOCK, SCOPED }; /* `_Kind` in walk.py. */
 enum { REGION, CONTEXT, HIDDEN, KEEPS_LINES }; /* The first fields of `Scope`. */
 
 #define FIELDS(X) X(blocks) X(_parts) X(_links) X(_marked) X(_scope) X(_element) X(_aside) X(_cells) X(_rows)
@@ -23,16 +23,17 @@ bool name_the_fields(void) {
            (between_cells = PyUnicode_FromString(" | "));
 }
 
-/* An open element. It holds what `_open` returned, the element round a block, or the list that a link is in. */
+/* An open element. It holds what `_open` returned, the element round a block, or the list that a link is in, and the
+counts of the walk when it opened. */
 typedef struct {
     Node *node;
     long kind;
-    PyObject *held;
+    PyObject *held, *outer_scope;
     Py_ssize_t parts, blocks, cells, rows;
 } Frame;
 
 typedef struct {
-    PyObject *self, *tidy;
+    PyObject *self, *tidy, *scope_of_tag;
     View *top;
     PyTypeObject *block_type;
     Memo tags, attributes, classes, references;
@@ -83,7 +84,7 @@ static bool save(Walk *walk) {
             return false;
     walk->pieces.length = 0;
 #define SAVE(name) PyObject_SetAttr(walk->self, names.name, walk->name) == 0
-    return SAVE(_links) && SAVE(_marked) && SAVE(_element) && SAVE(_cells) && SAVE(_rows);
+    return SAVE(_links) && SAVE(_marked) && SAVE(_scope) && SAVE(_element) && SAVE(_cells) && SAVE(_rows);
 }
 
 /* Calls a method of the walk, and takes over its arguments, which begin with the walk. */
@@ -144,13 +145,16 @@ static PyObject *untracked(PyObject *tuple) {
 
 static bool add_block(Walk *walk, PyObject *text) {
     PyObject *links = untracked(PyList_AsTuple(walk->_links)), *marked = PyList_AsTuple(walk->_marked);
-    PyObject *fields[] = {text, SCOPE(REGION), nothing, links, SCOPE(CONTEXT), walk->_element, marked, SCOPE(HIDDEN)};
-    Py_ssize_t size = sizeof fields / sizeof *fields;
-    PyObject *block = links && marked ? walk->block_type->tp_alloc(walk->block_type, size) : NULL;
-    for (Py_ssize_t at = 0; block && at < size; at++)
-        PyTuple_SET_ITEM(block, at, Py_NewRef(fields[at]));
+    PyObject *fields = NULL;
+    if (links && marked)
+        fields = PyTuple_Pack(8, text, SCOPE(REGION), nothing, links, SCOPE(CONTEXT), walk->_element, marked,
+                              SCOPE(HIDDEN));
+    PyObject *arguments = fields ? PyTuple_Pack(1, fields) : NULL;
+    PyObject *block = arguments ? PyTuple_Type.tp_new(walk->block_type, arguments, NULL) : NULL;
     Py_XDECREF(links);
     Py_XDECREF(marked);
+    Py_XDECREF(fields);
+    Py_XDECREF(arguments);
     if (!append(walk->blocks, untracked(block)))
         return false;
     return (!COUNT(_links) && !COUNT(_marked)) ||
@@ -258,12 +262,23 @@ static long kind_of(Walk *walk, Node *element, long kind, PyObject **classes, Py
     return *target == Py_None || SCOPE(KEEPS_LINES) == Py_True ? OTHER : PyObject_Not(*target) == 1 ? INLINE : ANCHOR;
 }
 
+static bool enter_scope(Walk *walk, Frame *frame, PyObject *tag) {
+    frame->outer_scope = Py_NewRef(walk->_scope);
+    PyObject *inner = PyObject_CallFunctionObjArgs(walk->scope_of_tag, walk->_scope, tag, NULL);
+    if (inner && !Py_IS_TYPE(inner, Py_TYPE(walk->_scope))) {
+        Py_CLEAR(inner);
+        PyErr_SetString(PyExc_TypeError, "the rule for scopes must give a scope");
+    }
+    return set(&walk->_scope, inner);
+}
+
 /* Opens an element, and moves `node` to its first child that is to be read. */
 static bool enter(Walk *walk, Node **node) {
     Node *element = *node;
     Answer *tag = ask_name(&walk->tags, tag_of(element));
     long own = tag ? PyLong_AsLong(tag->answer) : -1, kind = own;
     PyObject *classes = nothing, *target = NULL;
+    /* Python is the one to refuse an element that is too deep. */
     if (own == UNREAD || own == OTHER_BLOCK || (own > 0 && walk->depth + 1 >= walk->max_depth))
         kind = OTHER;
     else if (own > 0)
@@ -272,7 +287,7 @@ static bool enter(Walk *walk, Node **node) {
         return false;
     PyObject *opened = NULL;
     if (kind == OTHER) {
-        if ((own == BLOCK || own == ROW || own == OTHER_BLOCK) && !end_block(walk))
+        if ((own == BLOCK || own == ROW || own == SCOPED || own == OTHER_BLOCK) && !end_block(walk))
             return false;
         PyObject *view = view_of(element, walk->top);
         if (!(opened = call(walk, names._open, Py_BuildValue("ONOn", walk->self, view, tag->text, walk->depth + 1))))
@@ -284,7 +299,7 @@ static bool enter(Walk *walk, Node **node) {
         return false;
     }
     Frame *frame = &walk->stack[walk->depth++];
-    *frame = (Frame){element, kind, opened, COUNT(_parts) + PIECES, COUNT(blocks), 0, 0};
+    *frame = (Frame){element, kind, opened, NULL, COUNT(_parts) + PIECES, COUNT(blocks), 0, 0};
     *node = own == UNREAD ? NULL : element->first_child;
     switch (kind) {
     case BREAK:
@@ -297,9 +312,12 @@ static bool enter(Walk *walk, Node **node) {
                set(&walk->_cells, PyLong_FromSsize_t(NUMBER(_cells) + 1));
     case BLOCK:
     case ROW:
+    case SCOPED:
         frame->held = Py_NewRef(walk->_element);
         if (!end_block(walk) || !set(&walk->_element, untracked(PyTuple_Pack(3, frame->held, tag->text, classes))))
             return false;
+        if (kind == SCOPED)
+            return enter_scope(walk, frame, tag->text);
         frame->blocks = COUNT(blocks), frame->cells = NUMBER(_cells), frame->rows = NUMBER(_rows) + 1;
         return kind == BLOCK || (set(&walk->_cells, PyLong_FromLong(1)) && set(&walk->_rows, PyLong_FromSsize_t(frame->rows)));
     }
@@ -341,10 +359,17 @@ static bool leave(Walk *walk, Frame *frame) {
         return leave_anchor(walk, frame);
     case BLOCK:
     case ROW:
+    case SCOPED:
         return (frame->kind == ROW ? leave_row(walk, frame) : end_block(walk)) &&
-               set(&walk->_element, Py_NewRef(frame->held));
+               set(&walk->_element, Py_NewRef(frame->held)) &&
+               (frame->kind != SCOPED || set(&walk->_scope, Py_NewRef(frame->outer_scope)));
     }
     return true;
+}
+
+static void release(Frame *frame) {
+    Py_XDECREF(frame->held);
+    Py_XDECREF(frame->outer_scope);
 }
 
 static bool go_through(Walk *walk) {
@@ -354,7 +379,7 @@ static bool go_through(Walk *walk) {
         if (!node) {
             Frame *frame = &walk->stack[--walk->depth];
             ok = leave(walk, frame);
-            Py_XDECREF(frame->held);
+            release(frame);
             node = frame->node->next;
         } else if (node->type == ELEMENT_NODE) {
             ok = enter(walk, &node);
@@ -369,9 +394,9 @@ static bool go_through(Walk *walk) {
 PyObject *traverse(PyObject *module, PyObject *arguments) {
     Walk it = {0}, *walk = &it;
     Memo *memos[] = {&it.tags, &it.attributes, &it.classes, &it.references};
-    if (!PyArg_ParseTuple(arguments, "OO!(OOOO)O!On", &it.self, view_type, &it.top, &it.tags.rule,
-                          &it.attributes.rule, &it.classes.rule, &it.references.rule, &PyType_Type,
-                          &it.block_type, &it.tidy, &it.max_depth))
+    if (!PyArg_ParseTuple(arguments, "OO!(OOOO)OO!On", &it.self, view_type, &it.top, &it.tags.rule, &it.attributes.rule,
+                          &it.classes.rule, &it.references.rule, &it.scope_of_tag, &PyType_Type, &it.block_type,
+                          &it.tidy, &it.max_depth))
         return NULL;
     if (!PyType_IsSubtype(it.block_type, &PyTuple_Type))
         return PyErr_Format(PyExc_TypeError, "a block must be a tuple");
@@ -379,7 +404,7 @@ PyObject *traverse(PyObject *module, PyObject *arguments) {
         return PyErr_NoMemory();
     bool ok = go_through(walk);
     while (it.depth)
-        Py_XDECREF(it.stack[--it.depth].held);
+        release(&it.stack[--it.depth]);
     PyMem_Free(it.stack);
     PyMem_Free(it.pieces.data);
     PyMem_Free(it.text.data);

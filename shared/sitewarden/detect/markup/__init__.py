@@ -50,7 +50,7 @@ def read_html(capture: Capture, rules: Rules) -> Document:
             walk.blocks += _title(node) if node.tag == "title" else []
             walk.read(node, _scope_at(node))
     else:
-        walk.blocks += _title(tree.css_first("title:not(svg title)") if survey.tagged["title"] else None)
+        walk.blocks += _title(_title_element(survey))
         walk.facts += product_facts(tree) if _may_describe_products(survey) else []
         walk.read(root)
     unmatched = tuple(selector for selector, nodes in only.items() if not nodes)
@@ -79,6 +79,13 @@ def _says_nofollow(survey: Survey) -> bool:
         meta.get("content") or "" for meta in metas if (meta.get("name") or "").lower() in ("robots", "sitewarden")
     )
     return any(not {"nofollow", "none"}.isdisjoint(order.lower().replace(",", " ").split()) for order in orders)
+
+
+def _title_element(survey: Survey) -> LexborNode | None:
+    first = next(iter(survey.tagged["title"]), None)
+    if first is None or (first.parent and first.parent.tag == "head"):
+        return first
+    return survey.tree.css_first("title:not(svg title)")
 
 
 def _title(node: LexborNode | None) -> list[Block]:

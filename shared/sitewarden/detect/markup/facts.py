@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 from sitewarden.detect.document import tidy
 from sitewarden.detect.markup.scope import Attributes
 from sitewarden.detect.markup.targets import Targets, refresh_target
+from sitewarden.detect.recall import recalled
 
 Found = Iterator[tuple[str, str, str]]
 """The kind, key and value of each fact."""
@@ -52,7 +53,13 @@ def _control(node: LexborNode, attributes: Attributes, targets: Targets) -> Foun
             yield "payee", name, tidy(attributes.get("value") or "")
     elif kind not in ("radio", "checkbox", "submit", "button"):
         names = " ".join(attributes.get(each) or "" for each in ("name", "id", "autocomplete", "placeholder"))[:300]
-        yield from [("field", "", field) for field, pattern in _CARD_FIELD if pattern.search(names)][:1]
+        if field := _card_field(names):
+            yield "field", "", field
+
+
+@recalled
+def _card_field(names: str) -> str | None:
+    return next((field for field, pattern in _CARD_FIELD if pattern.search(names)), None)
 
 
 def _frame(node: LexborNode, attributes: Attributes, targets: Targets) -> Found:

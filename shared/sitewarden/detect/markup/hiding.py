@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from sitewarden.detect.markup.survey import Survey
+from sitewarden.detect.recall import recalled
 
 MAX_STYLE_LENGTH = 2000
 """An injected style is short. A longer one is a design, whose rules override each other."""
@@ -22,10 +23,12 @@ _SHOWN_ON_SOME_SCREENS = re.compile(r":|\bd-(?:sm|md|lg|xl|print)")
 _SIMPLE_SELECTOR = re.compile(r"[a-z]*[.#][a-zA-Z_][\w-]*", re.ASCII)
 
 
+@recalled
 def has_hiding_class(names: str) -> bool:
     return _HIDING_CLASS.search(names) is not None and not _SHOWN_ON_SOME_SCREENS.search(names)
 
 
+@recalled
 def hides(declarations: str) -> bool:
     """What is about to fade in is not hidden."""
     is_animated = "transform" in declarations or "transition" in declarations

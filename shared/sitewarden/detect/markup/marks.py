@@ -42,8 +42,9 @@ _REGION = re.compile(
     r"(?:(?:site|page|global|main|top|primary) ?)?(?:(?P<navigation>nav|navbar|navigation|breadcrumbs?)"
     r"|(?P<header>header|masthead|topbar)|(?P<footer>footer|colophon)|(?P<aside>sidebar))"
 )
-# Without groups, alternatives are passed over by their first letter, which is many times quicker.
-_ANY_HINT = re.compile(rf"\b(?=\w)(?:{'|'.join(_MARKS.values())})\b")
+# Without groups and with a plain first character, a search is many times quicker. It holds for ASCII words.
+_ANY_MARK = re.compile(rf" (?:{'|'.join(_MARKS.values())})\b")
+_TO_SPACES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
 
 
 class Hints(NamedTuple):
@@ -51,11 +52,17 @@ class Hints(NamedTuple):
     marks: tuple[str, ...]
 
 
+def _words_of(name: str) -> str:
+    if name.isascii() and name.islower():
+        return " ".join(name.encode().translate(_TO_SPACES).decode().split())
+    return _BETWEEN_WORDS.sub(" ", name).lower().strip()
+
+
 @recalled
 def _hints_of_name(name: str) -> Hints | None:
-    words = _BETWEEN_WORDS.sub(" ", name).lower().strip()
+    words = _words_of(name)
     region = _REGION.fullmatch(words)
-    if not region and not _ANY_HINT.search(words):
+    if not region and words.isascii() and not _ANY_MARK.search(f" {words}"):
         return None
     marks = () if _NO_MARK.search(words) else tuple(found.lastgroup or "" for found in _MARK.finditer(words))
     if _ICON.search(words):

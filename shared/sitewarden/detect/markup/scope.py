@@ -1,5 +1,6 @@
 """In which region does an element's content stand, under which marks, and can it be seen?"""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -22,7 +23,9 @@ REGION_OF_TAG = {
     "main": "main",
     "form": "form",
 }
-SCOPE_TAGS = frozenset({*REGION_OF_TAG, "article", "noscript", "pre", "textarea", "time", "relative-time", "dialog"})
+SELF_SCOPED_TAGS = frozenset({*REGION_OF_TAG, "article", "pre", "textarea"} - {"form"})
+"""Their scope follows from the outer one, whatever they hold. Each is a block."""
+SCOPE_TAGS = SELF_SCOPED_TAGS | {"form", "noscript", "time", "relative-time", "dialog"}
 SCOPE_ATTRIBUTES = frozenset({"id", "role", "hidden", "style", "data-ad-slot", "data-ad-unit", "data-ad"})
 
 _REGION_OF_ROLE = {
@@ -57,13 +60,24 @@ def scope_within(outer: Scope, node: LexborNode, tag: str, attributes: Attribute
         if names and (hints := hints_of(names[:MAX_NAMES_LENGTH])) and not _holds_the_page(node):
             region = region or hints.region
             marks += hints.marks
-    if (region in ("header", "footer") and outer.in_content) or (region == "form" and _holds_the_page(node)):
+    if region == "form" and _holds_the_page(node):
         region = ""
     if marks:
         marks = [mark for mark in marks if mark not in outer.context.split() and _is_widget_sized(node, mark)]
-    hidden = is_hidden(tag, attributes)
+    return _nested(outer, tag, role == "main", region, tuple(marks), is_hidden(tag, attributes))
+
+
+@lru_cache(maxsize=1024)
+def scope_of_tag(outer: Scope, tag: str) -> Scope:
+    """The same for one of the `SELF_SCOPED_TAGS` whose attributes say nothing."""
+    return _nested(outer, tag, False, REGION_OF_TAG.get(tag, ""), (), False)
+
+
+def _nested(outer: Scope, tag: str, is_main: bool, region: str, marks: tuple[str, ...], hidden: bool) -> Scope:
+    if region in ("header", "footer") and outer.in_content:
+        region = ""
     keeps_lines = tag in ("pre", "textarea")
-    in_content = tag in ("main", "article") or role == "main"
+    in_content = tag in ("main", "article") or is_main
     if not (region or marks or hidden or keeps_lines or in_content):
         return outer
     return Scope(

@@ -9,6 +9,7 @@ from sitewarden import urls
 from sitewarden.detect.addresses import UNKNOWN_SITE, without_session
 from sitewarden.detect.document import tidy
 from sitewarden.detect.markup.survey import Survey
+from sitewarden.detect.recall import recalled
 
 _REFRESH = re.compile(r"\s*[\d.]*\s*[;,]?\s*(?:url\s*=\s*)?['\"]?([^'\"]*)", re.IGNORECASE)
 # What the URL standard leaves as it is, which is most links, and so need not be parsed.
@@ -30,10 +31,10 @@ class Targets:
         self._survey = survey
         base = next((node.attrs["href"] or "" for node in survey.tagged["base"] if "href" in node.attrs), None)
         self.base = (base is not None and urls.resolve(self.page, base)) or self.page
-        folder = urls.resolve(self.base, ".")
-        self._origin = urls.origin_of(folder or urls.resolve(self.base, "/") or f"{UNKNOWN_SITE}/")
-        self._folder = folder[len(self._origin) :] if folder and len(folder) < _MAX_PLAIN else None
-        self._resolved: dict[str, str | None] = {}
+        here = urls.resolve(self.base, "")
+        self._origin = urls.origin_of(here or urls.resolve(self.base, "/") or f"{UNKNOWN_SITE}/")
+        self._path = here[len(self._origin) :].partition("?")[0] if here and len(here) < _MAX_PLAIN else None
+        self._resolved: dict[str, str | None] = {"": here, "#": here}
 
     def resolve(self, reference: str) -> str | None:
         if reference in self._resolved:
@@ -41,8 +42,10 @@ class Targets:
         plain = _PLAIN.fullmatch(reference) if len(reference) < _MAX_PLAIN else None
         if plain and plain[2] is None:
             url: str | None = f"{plain[1] or self._origin}/{plain[3]}"
-        elif plain and self._folder:
-            url = f"{self._origin}{self._folder.rsplit('/', len(plain[2]) // 3 + 1)[0]}/{plain[3]}"
+        elif plain and self._path:
+            url = f"{self._origin}{self._path.rsplit('/', len(plain[2]) // 3 + 1)[0]}/{plain[3]}"
+        elif reference.startswith(("https://", "http://")):
+            url = _resolve_absolute(reference)
         else:
             url = urls.resolve(self.base, reference)
         self._resolved[reference] = url
@@ -62,7 +65,7 @@ class Targets:
         """The target, if it is on the web. Its fragment counts only where it is an application's route."""
         if _PROTECTED_EMAIL in reference or not (url := self.resolve(reference)):
             return None
-        route = reference.partition("#")[2]
+        route = reference.partition("#")[2] if "#" in reference else ""
         return f"{without_session(url)}#{tidy(route)}" if route[:1] in ("/", "!") else without_session(url)
 
     def followable(self) -> tuple[str, ...]:
@@ -79,6 +82,11 @@ class Targets:
             if _CANONICAL.search(link.attrs.get("rel") or "") and "href" in link.attrs:
                 return self.resolve(link.attrs["href"] or "")
         return None
+
+
+@recalled
+def _resolve_absolute(reference: str) -> str | None:
+    return urls.resolve(f"{UNKNOWN_SITE}/", reference)
 
 
 def _loaded_by(node: LexborNode) -> str | None:

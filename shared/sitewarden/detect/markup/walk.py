@@ -1,7 +1,8 @@
 """Which blocks and facts does a tree of elements hold?
 
-It takes one pass and no recursion. With the accelerator, `c/traverse.c` goes through the elements that the rules at the
-end of this file call plain, and only the others come here. So an element that gets a new meaning must not be plain.
+It takes one pass and no recursion. With the accelerator, `c/traverse.c` goes through the elements that `_kind` and
+`plain` call plain, and only the others come here. What it does with those mirrors `_end_block`, `_anchor`, `_cell`
+and `_row`, so a change to one of them must be made there too.
 """
 
 from collections.abc import Callable
@@ -13,17 +14,25 @@ from selectolax.lexbor import LexborNode
 from sitewarden.detect import native
 from sitewarden.detect.document import Block, Element, Fact, tidy
 from sitewarden.detect.markup.facts import FACTS_OF_TAG
-from sitewarden.detect.markup.hiding import has_hiding_class, hides
 from sitewarden.detect.markup.labels import describe_gauge, describe_input, describe_media, describe_state
 from sitewarden.detect.markup.marks import may_hint
 from sitewarden.detect.markup.nesting import MAX_DEPTH, too_deep
+from sitewarden.detect.markup.plain import (
+    HIDDEN_EMAIL,
+    class_tells,
+    is_handler,
+    is_plain_class,
+    is_plain_id,
+    may_matter,
+    plainness,
+)
 from sitewarden.detect.markup.scope import (
-    MAX_NAMES_LENGTH,
     SCOPE_ATTRIBUTES,
     SCOPE_TAGS,
-    TELLING_ROLES,
+    SELF_SCOPED_TAGS,
     Attributes,
     Scope,
+    scope_of_tag,
     scope_within,
 )
 from sitewarden.detect.markup.survey import LINK_TAGS
@@ -41,7 +50,6 @@ _BLOCK_TAGS = frozenset(
 )
 _UNREAD_TAGS = frozenset({"script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist", "desc"})
 _FACT_REGIONS = {"script": "script", "inline": "script", "form": "form", "field": "form", "payee": "form"}
-_HIDDEN_EMAIL = "data-cfemail"
 _new_block: Callable[[type[Block], tuple[object, ...]], Block] = tuple.__new__
 
 Leave = Callable[[], None]
@@ -88,8 +96,8 @@ class Walk:
 
     def _traverse(self, top: LexborNode) -> None:
         if native.ENABLED:
-            rules = _kind, _plainness, _is_plain_class, self._plain_target
-            native.accelerator.traverse(self, top, rules, Block, tidy, MAX_DEPTH)
+            rules = _kind, plainness, is_plain_class, self._plain_target
+            native.accelerator.traverse(self, top, rules, scope_of_tag, Block, tidy, MAX_DEPTH)
             return
         parts = self._parts
         stack: list[tuple[LexborNode, Opened]] = []
@@ -119,7 +127,7 @@ class Walk:
             if self._parts:
                 self._end_block()
             self._element = (outer, tag, names)
-        if tag in SCOPE_TAGS or _class_tells(names) or any(map(_may_matter, attributes)):
+        if tag in SCOPE_TAGS or class_tells(names) or any(map(may_matter, attributes)):
             restore = self._enter_scope(node, tag, attributes, depth, selected=selected)
         return outer, _ENTER[tag](self, node, tag, attributes) if tag in _ENTER else None, restore
 
@@ -152,15 +160,15 @@ class Walk:
     def _enter_scope(
         self, node: LexborNode, tag: str, attributes: Attributes, depth: int, *, selected: bool
     ) -> Leave | None:
-        telling = tag in SCOPE_TAGS or _class_tells(attributes.get("class") or "")
-        for name in sorted(filter(_may_matter, attributes)):
-            if _is_handler(name):
+        telling = tag in SCOPE_TAGS or class_tells(attributes.get("class") or "")
+        for name in sorted(filter(may_matter, attributes)):
+            if is_handler(name):
                 self._add_fact("inline", name, attributes[name] or "")
-            elif name == _HIDDEN_EMAIL:
+            elif name == HIDDEN_EMAIL:
                 node.inner_html = ""
                 self._parts.append(reveal_email(attributes[name] or ""))
             elif name == "id":
-                telling = telling or not _is_plain_id(attributes[name] or "")
+                telling = telling or not is_plain_id(attributes[name] or "")
             elif name in SCOPE_ATTRIBUTES:
                 telling = True
         if not telling:
@@ -228,8 +236,8 @@ class Walk:
 
     def _anchor(self, node: LexborNode, tag: str, attributes: Attributes) -> Leave | None:
         reference = (attributes.get("href") or "").strip()
-        if _is_code(reference):
-            self._add_fact("inline", "href", reference.partition(":")[2])
+        if reference[:11].lower() == "javascript:":
+            self._add_fact("inline", "href", reference[11:])
             return None
         if _stays_here(reference):
             return None
@@ -255,9 +263,7 @@ class Walk:
     def _plain_target(self, reference: str) -> str | None:
         """Empty if it is no link, and None unless it is a link whose target a plain fragment would not change."""
         reference = reference.strip()
-        if _stays_here(reference):
-            return ""
-        return None if _is_code(reference) else self._targets.web_target(reference)
+        return "" if _stays_here(reference) else self._targets.web_target(reference)
 
     def _end_empty_link(self, blocks_before: int) -> None:
         if len(self.blocks) > blocks_before:
@@ -318,7 +324,7 @@ _ENTER: dict[str, Callable[[Walk, LexborNode, str, Attributes], Leave | None]] =
 class _Kind(IntEnum):
     """What the accelerator does with a plain element. `c/traverse.c` has the same numbers."""
 
-    OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD, OTHER_BLOCK = range(9)
+    OTHER, INLINE, BLOCK, ANCHOR, CELL, ROW, BREAK, UNREAD, OTHER_BLOCK, SCOPED = range(10)
 
 
 _KIND_OF_ENTER: dict[object, _Kind] = {
@@ -331,6 +337,7 @@ _KINDS = {
     **dict.fromkeys(_BLOCK_TAGS, _Kind.BLOCK),
     **{tag: _KIND_OF_ENTER.get(enter, _Kind.OTHER) for tag, enter in _ENTER.items()},
     **dict.fromkeys(SCOPE_TAGS, _Kind.OTHER),
+    **dict.fromkeys(SELF_SCOPED_TAGS, _Kind.SCOPED),
     **dict.fromkeys(_UNREAD_TAGS, _Kind.UNREAD),
 }
 _KINDS |= {tag: _Kind.OTHER_BLOCK for tag in _BLOCK_TAGS if _KINDS[tag] is _Kind.OTHER}
@@ -339,47 +346,6 @@ _KINDS |= {tag: _Kind.OTHER_BLOCK for tag in _BLOCK_TAGS if _KINDS[tag] is _Kind
 @recalled
 def _kind(tag: str) -> int:
     return _Kind.OTHER if "-" in tag and may_hint(tag) else _KINDS.get(tag, _Kind.INLINE)
-
-
-def _is_handler(name: str) -> bool:
-    return name.startswith("on") and name.isalpha()
-
-
-@recalled
-def _may_matter(name: str) -> bool:
-    return name in SCOPE_ATTRIBUTES or name == _HIDDEN_EMAIL or _is_handler(name)
-
-
-@recalled
-def _class_tells(names: str) -> bool:
-    return may_hint(names[:MAX_NAMES_LENGTH]) or has_hiding_class(names)
-
-
-@recalled
-def _is_plain_class(names: str) -> bool:
-    return "disabled" not in names and not _class_tells(names)
-
-
-@recalled
-def _is_plain_id(name: str) -> bool:
-    return not may_hint(name[:MAX_NAMES_LENGTH])
-
-
-_PLAIN_VALUES: dict[str, Callable[[str], bool]] = {
-    "id": _is_plain_id,
-    "role": lambda role: role not in TELLING_ROLES,
-    "style": recalled(lambda style: not hides(style)),
-}
-
-
-@recalled
-def _plainness(name: str) -> bool | Callable[[str], bool]:
-    """Whether an attribute is plain, or else the rule for its value."""
-    return _PLAIN_VALUES.get(name) or not (_may_matter(name) or name == "aria-disabled")
-
-
-def _is_code(reference: str) -> bool:
-    return reference[:11].lower() == "javascript:"
 
 
 def _stays_here(reference: str) -> bool:

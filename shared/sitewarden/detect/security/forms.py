@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from sitewarden.detect.addresses import is_elsewhere, looks_random, without_session
 from sitewarden.detect.findings import finding
+from sitewarden.detect.recall import recalled
 from sitewarden.detect.security.alarm import Alarm, Sides
 from sitewarden.severity import Severity
 
 _NUMBER = re.compile(r"(?<=[/=])\d{1,9}(?=[/?&]|$)")
 
 
+@recalled
 def form_name(url: str) -> str:
     """A form's target less the tokens and row numbers in its path and parameters."""
     parts = re.split(r"([/?&=])", url)

@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from sitewarden.detect.addresses import looks_random, without_build
+from sitewarden.detect.recall import recalled
 
 _LEXEME = re.compile(
     r"""(?P<comment>/\*.*?(?:\*/|\Z)|(?<![:\\])//[^\n\r\u2028\u2029]*+|<!--(?=\s*\n))"""
@@ -51,6 +52,7 @@ def lexemes(code: str) -> list[str]:
     return [found[0] for found in _LEXEME.finditer(code) if found.lastgroup != "comment"]
 
 
+@recalled
 def read_script(code: str) -> Script:
     shape: list[str] = []
     strings: list[Literal] = []
@@ -105,6 +107,7 @@ def _spelling(kind: str | None, text: str) -> str:
     return without_tokens(text) if kind == "template" else text
 
 
+@recalled
 def without_tokens(text: str) -> str:
     """A string with a sign for each number, time and token in it."""
     if re.fullmatch(r"(?=.*[A-Z].*[A-Z])(?=.*[a-z])(?![A-Za-z][a-z]{3})[\w+/=-]{8,200}", text):
