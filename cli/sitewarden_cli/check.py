@@ -10,12 +10,15 @@ from sitewarden_cli.options import RunOptions
 from sitewarden_cli.progress import progress
 from sitewarden_cli.stores import Stores
 from sitewarden_cli.website import check_name, website_of
+from sitewarden_cli.workers import require_browser
 
 
 def run_check(url: str, options: RunOptions) -> int:
     url = parse_url(url)
     wanted = website_of([url], check_name(url, options.only), options)
     stores, style = Stores(start(options.data), "own"), style_of(options, crawl=False)
+    if wanted.render:
+        require_browser(stores.settings)
 
     async def check() -> int:
         async with stores:

@@ -6,14 +6,17 @@ from pathlib import Path
 
 import uvloop
 
-from sitewarden.access import Access
+from sitewarden.access import Access, shares_credentials
 from sitewarden.admission import Admission
 from sitewarden.crawldb.records import SERVICES, Job, RunRecord
 from sitewarden.errors import InvalidInput
+from sitewarden.headers import harmless
 from sitewarden.messages import JobReady, RunStatus
+from sitewarden.scope import seeds_key
 from sitewarden.settings import PREFIX, Settings
+from sitewarden.urls import server_of
 from sitewarden.vault import Vault, WrongKey
-from sitewarden.websites import CrawlOptions, Website
+from sitewarden.websites import CrawlOptions, Website, WebsiteInput
 from sitewarden_cli.following import own_pool, wait_for_services, work_on
 from sitewarden_cli.manual import conclude, is_reported, say, start, style_of, turn_of
 from sitewarden_cli.options import RunOptions
@@ -22,6 +25,7 @@ from sitewarden_cli.report import Report, Style, print_report
 from sitewarden_cli.seeds import read_seeds
 from sitewarden_cli.stores import Stores
 from sitewarden_cli.website import crawl_name, website_of
+from sitewarden_cli.workers import require_browser
 
 _SERVERS = ("broker_url", "mysql_url", "mongo_url")
 
@@ -33,6 +37,10 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
     on_fleet = _on_fleet(settings)
     if on_fleet and settings.secret_key is None and wanted.access != Access():
         raise InvalidInput(f"{PREFIX}SECRET_KEY must be set as for the services, since they get the credentials sealed")
+    if wanted.render and not on_fleet:
+        require_browser(settings)
+    if _has_credentials(wanted) and not all(shares_credentials(wanted.url, seed) for seed in wanted.seeds):
+        say(f"Headers, cookies and the login go only to the first seed's site, {server_of(wanted.url)}.", style)
     stores = Stores(settings, "either" if on_fleet else "own")
 
     async def crawl() -> int:
@@ -66,6 +74,10 @@ def _on_fleet(settings: Settings) -> bool:
     return not unset
 
 
+def _has_credentials(website: WebsiteInput) -> bool:
+    return bool(website.cookies or website.basic_auth or website.headers != harmless(website.headers))
+
+
 async def _take_up(
     stores: Stores, website: Website, pool: str, obey_robots: bool, restart: bool, style: Style
 ) -> RunRecord:
@@ -93,7 +105,8 @@ async def _take_up(
 
 
 def _same_settings(job: Job, website: Website, vault: Vault) -> bool:
-    if any(getattr(job, name) != getattr(website, name) for name in CrawlOptions.model_fields):
+    plain = CrawlOptions.model_fields.keys() - {"seeds"}
+    if job.seeds_key != seeds_key(website.seeds) or any(getattr(job, name) != getattr(website, name) for name in plain):
         return False
     try:
         # Sealing the same secret twice gives different text.

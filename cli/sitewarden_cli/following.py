@@ -11,15 +11,16 @@ from sitewarden.messages import RunStatus
 from sitewarden.runtime.logs import describe
 from sitewarden.runtime.loops import pause
 from sitewarden.runtime.process import run_until_stopped, stop_on_signals
+from sitewarden.urls import host_of
 from sitewarden.websites import WebsiteInput
 from sitewarden_cli.progress import Show
 from sitewarden_cli.stores import Stores
-from sitewarden_cli.typed import TypedGuard, typed_hosts
+from sitewarden_cli.typed import TypedGuard
 from sitewarden_cli.workers import own_crawler
 
 GRACE_SECONDS = 2
 POLL_SECONDS = 0.5
-# A run holds its seeds, so many of them make it dear to read.
+# A run holds its seeds until it starts, and many of them make it dear to read.
 SEEDS_FOR_A_SECOND = 20_000
 UNCLAIMED_SECONDS = 5
 STALLED_SECONDS = 45
@@ -36,14 +37,14 @@ async def work_on(stores: Stores, run: RunRecord, wanted: WebsiteInput, show: Sh
     """Returns the run when it has ended, or as it stands after a signal."""
     broker, stop = stores.own_broker, stop_on_signals()
     broker.when_finished[run.crawl_run_id] = stop
-    guard = TypedGuard(stores.settings.allow_networks, typed_hosts(wanted))
+    guard = TypedGuard(stores.settings.allow_networks, map(host_of, (wanted.url, *wanted.seeds)))
 
     async def watch(stop: asyncio.Event) -> None:
         while not stop.is_set() and not (latest := await reread(stores.db, run)).closed:
             if broker.given_up:
                 raise SitewardenError(f"the run could not go on: {broker.given_up}")
             show(latest)
-            await pause(_interval(run), stop)
+            await pause(_interval(latest), stop)
         stop.set()
 
     async with guard.resolving():

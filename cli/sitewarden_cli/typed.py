@@ -7,17 +7,9 @@ from ipaddress import ip_address
 
 from sitewarden.runtime.dns import CachingResolver
 from sitewarden.runtime.guard import Address, Guard, Network
-from sitewarden.runtime.logs import without_credentials
-from sitewarden.urls import host_of
-from sitewarden.websites import WebsiteInput
 
 LOOKUPS_AT_ONCE = 64
 HEAD_START_SECONDS = 5
-
-
-def typed_hosts(website: WebsiteInput) -> list[str]:
-    proxy = [without_credentials(website.proxy)] if website.proxy else []
-    return [host_of(url) for url in (*proxy, website.url, *website.seeds)]
 
 
 class TypedGuard(Guard):

@@ -5,8 +5,10 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from sitewarden.errors import SitewardenError
 from sitewarden.runtime.guard import Guard
 from sitewarden.runtime.process import Service
+from sitewarden.settings import Settings
 from sitewarden_cli.stores import Stores
 
 if TYPE_CHECKING:
@@ -45,6 +47,13 @@ def _crawler(stores: Stores, config: "CrawlerConfig | None" = None) -> Service:
 def own_crawler(stores: Stores, guard: Guard, pool: str) -> Service:
     """That of a `check` or a `crawl`, which works for nobody else."""
     return _crawler(stores, replace(_crawler_config(stores, guard), pool=pool, alone=True, idle=timedelta(seconds=3)))
+
+
+def require_browser(settings: Settings) -> None:
+    from sitewarden_crawler.render import why_unavailable
+
+    if lack := why_unavailable(settings.browser):
+        raise SitewardenError(f"--render: {lack}")
 
 
 def _notifier(stores: Stores) -> Service:

@@ -8,7 +8,9 @@ from sitewarden.steps import Click, Fill, Wait
 from sitewarden_cli.options import RunOptions
 from sitewarden_cli.website import website_of
 from tests.support.processes import report_of, sitewarden
+from tests.support.rendering import PASSWORD, Members
 from tests.support.site import html
+from tools import browser
 
 
 def website(**options):
@@ -72,3 +74,21 @@ def test_cookies_a_login_and_an_authority_reach_the_request_and_are_stored_seale
     sent = site.requests("/")[0].headers
     assert (sent["Cookie"], sent["Authorization"]) == ("a=1; b=sesame==", "Basic Ym9iOm9wZW46c2VzYW1l")
     assert not any(b"sesame" in file.read_bytes() for file in (tmp_path / "data").glob("*.db*"))
+
+
+def test_a_proxy_gets_the_requests(sites):
+    site, proxy = sites(), sites("127.0.0.2")
+    proxy.pages[site.url()] = html("By way of the proxy")
+    _, report = report_of("check", site.url(), "--proxy", proxy.origin.replace("//", "//bob:sesame@"), "--no-robots")
+    assert (report["status"], site.seen) == ("baseline", [])
+    assert proxy.seen[0].headers["Proxy-Authorization"] == "Basic Ym9iOnNlc2FtZQ=="
+
+
+def test_steps_sign_in_with_a_browser(site):
+    members = Members(site)
+    steps = f"fill #name with Ada\nfill #password with {PASSWORD}\nclick text=Sign in\n"
+    options = "--depth", 1, "--rate", 1000, "--timeout", 60, "--step", "@-"
+    _, report = report_of(
+        "crawl", site.url(), *options, input=steps, settings={"SITEWARDEN_BROWSER": browser.executable() or ""}
+    )
+    assert (report["status"], report["run"]["pages_processed"], members.logins) == ("baseline", 2, 1)

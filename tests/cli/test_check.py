@@ -149,6 +149,7 @@ def test_a_learned_rule_can_be_listed_and_removed(site):
         (["--timeout", "nan"], {}, "--timeout: "),
         (["--header", "sesame"], {}, "--header: it must have the form"),
         (["--min-severity", "grave"], {}, "'grave' is not one of"),
+        (["--render"], {"SITEWARDEN_BROWSER": "/no/chromium"}, "--render: SITEWARDEN_BROWSER is '/no/chromium'"),
         (["--dept", "1"], {}, "No such option"),
         (["--data", "/dev/null"], {}, "cannot be the data folder"),
         ([], {"SITEWARDEN_ALLOW_NETWORKS": "office"}, "SITEWARDEN_ALLOW_NETWORKS: "),
