@@ -1,6 +1,7 @@
 """Run the benchmarks: all of them, or the parts that are named."""
 
 import argparse
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from bench import crawl, isolation, memory, peers, websites
 from bench.options import ROWS, Failed, Options
+from tools import stack
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ PARTS: dict[str, Contest | str] = {
     "websites": Contest(websites.run, ["changedetection"]),
     "memory": Contest(memory.run, needs_servers=True),
     "detection": "bench.detection",
+    "revisits": "bench.revisits",
 }
 
 
@@ -53,12 +56,14 @@ def launch(name: str, options: Options) -> bool:
     for peer in [*(() if options.ours else part.peers), *(["py-spy"] if options.profile else ())]:
         peers.install(peer)
     if part.needs_servers:
-        subprocess.run([sys.executable, "-m", "tools.stack", "install"], check=True)
+        stack.install()
     return isolation.run([sys.executable, "-m", "bench", *sys.argv[1:], "--inside", name]) == 0
 
 
 def main() -> None:
     names, options, inside = parse()
+    # As an exception, it ends the namespace and removes the scratch folder.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if inside and isinstance(part := PARTS[inside], Contest):
         try:
             isolation.raise_loopback()

@@ -65,11 +65,11 @@ class Course:
         is_ours = not isinstance(contender, Script)
         if contender not in self._warm:
             self._warm.add(contender)
-            self._site.play(contender, _copies([WARM_UP_HOST]), FIRST.mode)
+            self._site.prime(contender, _copies([WARM_UP_HOST]), FIRST.mode)
             if is_ours and row is not FIRST and not row.mode.etags:
-                self._site.play(contender, self._work, FIRST.mode)
+                self._site.prime(contender, self._work, FIRST.mode)
         if row.mode.etags:
-            self._site.play(contender, self._work, row.mode)
+            self._site.prime(contender, self._work, row.mode)
         profile = self._options.profile_of(f"{type(contender).__name__.lower()}-{row.name}") if is_ours else None
         return show(self._site.play(contender, self._work, row.mode, row.status, profile))
 

@@ -80,6 +80,17 @@ class Contender:
         return None
 
 
+def _compare(contender: Contender, asked: Counter[str], work: Work, status: int) -> None:
+    due = Counter(f"{status} {url}" for url in work.urls)
+    if asked != due:
+        missing, extra = due - asked, asked - due
+        raise Failed(
+            f"{contender.name} left out {missing.total()} of {len(due)} replies {list(missing)[:3]}, "
+            f"and got {extra.total()} others {list(extra)[:3]}"
+        )
+    contender.check_verdict(work)
+
+
 class Site:
     def __init__(self, hosts: Sequence[str]) -> None:
         name_hosts(hosts)
@@ -96,6 +107,14 @@ class Site:
         """How often each reply was given, as `STATUS URL`, leaving out robots.txt."""
         return Counter(self._control.json("/asked"))
 
+    def prime(self, contender: Contender, work: Work, mode: Mode) -> None:
+        """A round that only sets the scene, so a page may be requested twice, as changedetection.io does a new one."""
+        self.reset(mode)
+        contender.prepare(work)
+        contender.begin(work)
+        self._wait(contender, len(work.urls))
+        _compare(contender, Counter(set(self.asked())), work, 200)
+
     def play(
         self, contender: Contender, work: Work, mode: Mode, status: int = 200, profile: Path | None = None
     ) -> Result:
@@ -105,16 +124,9 @@ class Site:
             trips, cpu, start = contender.round_trips(), cpu_seconds(contender.program), time.time()
             contender.begin(work)
             end, cpu_after, trips_after = self._wait(contender, len(work.urls))
-        asked, due = self.asked(), Counter(f"{status} {url}" for url in work.urls)
-        if asked != due:
-            missing, extra = due - asked, asked - due
-            raise Failed(
-                f"{contender.name} left out {missing.total()} of {len(due)} replies {list(missing)[:3]}, "
-                f"and got {extra.total()} others {list(extra)[:3]}"
-            )
-        contender.check_verdict(work)
+        _compare(contender, self.asked(), work, status)
         made = None if trips is None or trips_after is None else trips_after - trips
-        return Result(contender.name, len(due), cpu_after - cpu, end - start, memory.megabytes, made)
+        return Result(contender.name, len(work.urls), cpu_after - cpu, end - start, memory.megabytes, made)
 
     def _wait(self, contender: Contender, requests: int) -> tuple[float, float, int | None]:
         """Asking a contender costs it time, so it is asked only when it has gone quiet, and after the reading."""

@@ -70,7 +70,7 @@ def run(options: Options) -> None:
     site, work = Site(hosts), Work(urls, urls, depth=0)
     sitewarden, peer = Embedded(), None if options.ours else ChangeDetection()
     for contender in filter(None, (sitewarden, peer)):
-        site.play(contender, work, Mode())
+        site.prime(contender, work, Mode())
     for row in ROWS:
         if row.name not in options.rows:
             continue
