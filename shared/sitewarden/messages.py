@@ -54,6 +54,15 @@ class Run(RunProgress):
     queued_at: datetime
 
 
+class Opinion(Model):
+    """What a language model made of a change. It can raise the change's severity, and never lower it."""
+
+    type: str
+    severity: Severity
+    reason: str
+    model: str
+
+
 class Change(Model):
     id: str
     detected_at: datetime
@@ -67,6 +76,7 @@ class Change(Model):
     reason: str
     website_id: int | None = None
     crawl_run_id: str | None = None
+    opinion: Opinion | None = None
 
 
 class Message(Model):

@@ -38,6 +38,14 @@ class Settings(BaseSettings):
     secret_key: SecretStr | None = None
     allow_networks: Annotated[Networks, NoDecode] = ()
     notify_allow_networks: Annotated[Networks | None, NoDecode] = None
+    public_url: str | None = None
+    smtp_url: SecretStr | None = None
+    mail_from: str | None = None
+    llm_url: str | None = None
+    llm_model: str = ""
+    llm_api_key: SecretStr | None = None
+    llm_timeout: float = Field(10, gt=0, le=120)
+    llm_daily_calls: int = Field(500, ge=0)
     max_rate: float = Field(50, ge=0.01)
     max_body_bytes: int = Field(20_000_000, ge=1, le=1_000_000_000)
     crawler_domains: int = Field(100, ge=1, le=2000)

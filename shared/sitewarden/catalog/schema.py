@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from sitewarden.catalog.columns import LongBytes, LongText, Moment, belongs_to, serial, table
+from sitewarden.catalog.columns import LongBytes, LongText, Moment, Number, belongs_to, serial, table
 
 REVISION = "0001"
 
@@ -76,4 +76,30 @@ deliveries = table(
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("next_attempt_at", Moment),
     sa.Column("delivered_at", Moment),
+)
+
+feeds = table(
+    "feeds",
+    metadata,
+    serial(),
+    belongs_to("customer"),
+    sa.Column("website_id", Number, sa.ForeignKey("websites.id", ondelete="CASCADE"), index=True),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
+    sa.Column("min_severity", sa.String(20), nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+)
+
+opinions = table(
+    "opinions",
+    metadata,
+    sa.Column("question", sa.String(64), primary_key=True),
+    sa.Column("answer", LongText, nullable=False),
+    sa.Column("created_at", Moment, nullable=False, index=True),
+)
+
+model_calls = table(
+    "model_calls",
+    metadata,
+    sa.Column("day", sa.String(10), primary_key=True),
+    sa.Column("calls", sa.Integer, nullable=False),
 )

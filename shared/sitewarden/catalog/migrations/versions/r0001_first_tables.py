@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from sitewarden.catalog.columns import LongBytes, LongText, Moment, belongs_to, serial, table
+from sitewarden.catalog.columns import LongBytes, LongText, Moment, Number, belongs_to, serial, table
 from sitewarden.clock import utc_now
 
 revision = "0001"
@@ -72,6 +72,32 @@ table(
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("next_attempt_at", Moment),
     sa.Column("delivered_at", Moment),
+)
+
+table(
+    "feeds",
+    metadata,
+    serial(),
+    belongs_to("customer"),
+    sa.Column("website_id", Number, sa.ForeignKey("websites.id", ondelete="CASCADE"), index=True),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
+    sa.Column("min_severity", sa.String(20), nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+)
+
+table(
+    "opinions",
+    metadata,
+    sa.Column("question", sa.String(64), primary_key=True),
+    sa.Column("answer", LongText, nullable=False),
+    sa.Column("created_at", Moment, nullable=False, index=True),
+)
+
+table(
+    "model_calls",
+    metadata,
+    sa.Column("day", sa.String(10), primary_key=True),
+    sa.Column("calls", sa.Integer, nullable=False),
 )
 
 
