@@ -37,6 +37,8 @@ class Poison(Exception):
 class Origin:
     correlation_id: str | None
     message_id: str | None
+    replayed: bool = False
+    """An operator took it from the dead letters. It stays so while its handler fails, or the replay could be lost."""
 
 
 class Broker:
@@ -75,7 +77,7 @@ class Broker:
         queue = QUEUES[kind.routing_key]
 
         async def receive(envelope: Envelope) -> None:
-            origin = Origin(envelope.correlation_id, envelope.origin_id)
+            origin = Origin(envelope.correlation_id, envelope.origin_id, envelope.replayed)
             try:
                 await handle(_parse(kind, envelope.body), origin)
             except Exception as error:

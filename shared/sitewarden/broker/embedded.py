@@ -4,9 +4,10 @@ import asyncio
 import sqlite3
 import time
 from collections import defaultdict
-from dataclasses import fields
-from operator import attrgetter
+from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 import structlog
 
@@ -24,15 +25,21 @@ _FORMATS = [
     CREATE TABLE messages (
         id INTEGER PRIMARY KEY AUTOINCREMENT, queue TEXT NOT NULL, due REAL NOT NULL,
         deliveries INTEGER NOT NULL DEFAULT 0,
-        body BLOB NOT NULL, correlation_id TEXT, origin_id TEXT, failures INTEGER NOT NULL, reason TEXT
+        body BLOB NOT NULL, correlation_id TEXT, origin_id TEXT, failures INTEGER NOT NULL, reason TEXT,
+        replayed INTEGER NOT NULL
     );
     CREATE INDEX messages_due ON messages (queue, due)
     """
 ]
-_FIELDS = attrgetter(*(field.name for field in fields(Envelope)))
+_COLUMNS = "body, correlation_id, origin_id, failures, reason, replayed"
 _WAITING = f"queue = ? AND id NOT {ANY_OF}"
 
 log = structlog.get_logger()
+
+
+def _envelope(values: Sequence[Any]) -> Envelope:
+    body, correlation_id, origin_id, failures, reason, replayed = values
+    return Envelope(body, correlation_id, origin_id, failures, reason, bool(replayed))
 
 
 class EmbeddedTransport:
@@ -57,9 +64,8 @@ class EmbeddedTransport:
 
     async def send(self, queue: str, envelope: Envelope, delay: float = 0) -> None:
         await self._file.write(
-            "INSERT INTO messages (queue, due, body, correlation_id, origin_id, failures, reason)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(queue, time.time() + delay, *_FIELDS(envelope)),
+            f"INSERT INTO messages (queue, due, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(queue, time.time() + delay, *astuple(envelope)),
             durable=queue not in REVIVED,
         )
         self._wake[queue].set()
@@ -95,8 +101,7 @@ class EmbeddedTransport:
             return [], POLL_SECONDS
         now = time.time()
         rows = await self._file.read(
-            "SELECT id, due, deliveries, body, correlation_id, origin_id, failures, reason FROM messages"
-            f" WHERE {_WAITING} ORDER BY due, id LIMIT ?",
+            f"SELECT id, due, deliveries, {_COLUMNS} FROM messages WHERE {_WAITING} ORDER BY due, id LIMIT ?",
             *(queue, listed(self._held[queue]), room),
         )
         due = [row for row in rows if row[1] <= now]
@@ -112,7 +117,7 @@ class EmbeddedTransport:
                 sql = "UPDATE messages SET queue = ?, deliveries = 0, reason = 'delivery_limit' WHERE id = ?"
                 await self._file.write(sql, dead_letters_of(queue), number)
             else:
-                await receive(Envelope(*values))
+                await receive(_envelope(values))
                 await self._file.write("DELETE FROM messages WHERE id = ?", number)
         except Exception as error:
             log.warning("message handed back", queue=queue, error=describe(error))

@@ -124,6 +124,7 @@ class RabbitTransport:
             "origin-id": envelope.origin_id,
             "failures": envelope.failures,
             "reason": envelope.reason,
+            "replayed": int(envelope.replayed),
             "wait-ms": wait_ms,
         }
         message = aio_pika.Message(
@@ -218,5 +219,6 @@ def _unpack(message: AbstractIncomingMessage) -> tuple[Envelope, int]:
         text("sitewarden-origin-id") or message.message_id,
         count("sitewarden-failures"),
         "delivery_limit" if text("x-last-death-reason") == "delivery_limit" else text("sitewarden-reason"),
+        bool(count("sitewarden-replayed")),
     )
     return envelope, count("sitewarden-wait-ms")

@@ -17,6 +17,7 @@ class Envelope:
     failures: int = 0
     reason: str | None = None
     """Why it last failed."""
+    replayed: bool = False
 
 
 Receiver = Callable[[Envelope], Awaitable[None]]
