@@ -79,6 +79,7 @@ async def socket_that_greets(request):
     return connection
 
 
+@pytest.mark.slow
 async def test_sockets_workers_and_frames_work_and_all_goes_through_the_websites_proxy(sites, website):
     class Meter:
         def __init__(self):
@@ -86,7 +87,7 @@ async def test_sockets_workers_and_frames_work_and_all_goes_through_the_websites
 
         def admits(self, host):
             self.hosts.append(host)
-            return True
+            return host.startswith("127.")
 
         def carries(self, size):
             return True
@@ -95,7 +96,7 @@ async def test_sockets_workers_and_frames_work_and_all_goes_through_the_websites
     code = f"""onmessage = new Worker('/worker.js').onmessage = event => say(event.data);
         new WebSocket('ws://127.0.0.1:{site.port}/socket').onmessage = onmessage; setTimeout(() => 0, 1000)"""
     site.pages |= {
-        "/": scripted(code, f"<iframe src={third.url()}></iframe>"),
+        "/": scripted(code, f"<iframe src={third.url()}></iframe>{Members.FORM}"),
         "/socket": socket_that_greets,
         "/worker.js": javascript("fetch('/data').then(r => r.text()).then(postMessage)"),
         "/data": "by worker",
@@ -137,6 +138,7 @@ async def test_a_login_holds_for_the_websites_other_pages_and_for_no_other_websi
     assert (await website(site.url()).get(site.url("/berths"))).url == site.url("/login")
 
 
+@pytest.mark.slow
 async def test_a_crawler_without_the_login_signs_in_and_again_when_it_ends(site, website):
     members = Members(site)
     watched = website(site.url(), steps=SIGN_IN)
@@ -166,6 +168,7 @@ async def test_a_redirect_to_a_form_out_of_scope_is_a_sign_that_the_login_ended(
     assert said(await watched.get(site.url("/berths"), stays=lambda url: url.startswith(site.origin))) == ["in"]
 
 
+@pytest.mark.slow
 async def test_a_login_form_may_come_with_a_refusal(site, website):
     Members(site, refusal=403)
     capture = await website(site.url(), steps=SIGN_IN).get()

@@ -41,6 +41,7 @@ async def test_the_page_is_what_its_scripts_build(site, website):
 @pytest.mark.parametrize(
     ("head", "encoding"), [("<meta charset=windows-1251>", "cp1251"), ("", "utf-8")], ids=["declared", "unlabelled"]
 )
+@pytest.mark.slow
 async def test_it_comes_out_in_utf8(site, website, head, encoding):
     site.pages["/"] = reply(body=html("Причал закрыт", head=head).encode(encoding), content_type="text/html")
     capture = await website(site.url()).get()
@@ -75,6 +76,7 @@ async def test_another_format_comes_as_the_plain_fetch_gives_it(site, website, k
     assert (capture.body, capture.header("content-type")) == (body, kind)
 
 
+@pytest.mark.slow
 async def test_a_redirect_by_script_is_a_redirect(site, website):
     site.pages |= {
         "/": scripted("fetch('/poll'); document.cookie = 'seen=1'; setTimeout(() => location = '/gate', 50)"),
@@ -109,6 +111,7 @@ async def test_a_redirect_by_script_keeps_to_the_scope_the_lease_and_robots_txt(
     assert (other.seen, site.requests("/private")) == ([], [])
 
 
+@pytest.mark.slow
 async def test_a_page_that_reloads_itself_for_ever_is_read(site, website):
     site.pages["/"] = scripted("say('open'); onload = () => location.reload()")
     capture = await website(site.url()).get()
@@ -123,6 +126,7 @@ async def test_a_page_that_reloads_itself_for_ever_is_read(site, website):
         ("location = URL.createObjectURL(new Blob(['x'], {type: 'text/html'}))", "leaves for a blob: URL"),
     ],
 )
+@pytest.mark.slow
 async def test_a_page_that_ends_badly_fails_with_the_reason(site, website, code, reason):
     site.pages["/"] = scripted(code)
     with pytest.raises(FetchError, match=reason):
@@ -138,6 +142,7 @@ async def test_a_429_for_a_resource_pauses_the_domain(site, website):
     assert watched.lease.bucket.paused_until > time.time() + 20
 
 
+@pytest.mark.slow
 async def test_a_page_whose_own_data_is_down_is_retried_and_at_last_noted(site, website):
     site.pages |= {"/": scripted("fetch('/api').then(r => say(r.status))"), "/api": reply(503)}
     with pytest.raises(FetchError, match="HTTP 503") as failed:
@@ -148,6 +153,7 @@ async def test_a_page_whose_own_data_is_down_is_retried_and_at_last_noted(site, 
     assert watched.notes == ["a resource from 127.0.0.1 was not loaded: HTTP 503 Service Unavailable"]
 
 
+@pytest.mark.slow
 async def test_a_request_that_never_ends_does_not_keep_the_page_from_being_read(site, website):
     site.pages |= {"/": scripted("say('here'); (function poll() { fetch('/poll').catch(poll) })()"), "/poll": silent}
     watched = website(site.url(), timeout=1.5)
@@ -195,6 +201,7 @@ async def test_bytes_past_the_allowance_are_refused(site, website, monkeypatch):
     assert watched.notes == ["it used up its allowance of 1,000,000 bytes, so further resources were not loaded"]
 
 
+@pytest.mark.slow
 async def test_static_files_are_fetched_once_for_many_pages_and_data_each_time(site, website):
     site.pages |= {
         "/": scripted("fetch('/data')", "<script defer src=/app.js></script><script defer src=/live.js></script>"),

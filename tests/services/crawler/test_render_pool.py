@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from sitewarden_crawler.fetch import FetchError
-from sitewarden_crawler.render import Browsers, chromium, pool, why_unavailable
+from sitewarden_crawler.render import Browsers, chromium, pool, tab, why_unavailable
 from tests.support.rendering import GUARD, on_the_shared_loop, said, scripted
 from tests.support.site import in_turn, silent
 from tests.support.waiting import until
@@ -41,13 +41,15 @@ async def test_a_page_is_loaded_again_when_the_browser_dies_under_it(site, websi
 @pytest.mark.parametrize(
     ("code", "timeout", "reason"),
     [
-        ("for (;;);", 1, "its scripts kept the browser busy"),
+        ("for (;;);", 1, "it kept the browser busy"),
         ("onload = () => { for (const kept = []; ; ) kept.push(new Uint8Array(1e7).fill(1)) }", 30, "lack of memory"),
     ],
     ids=["hung", "greedy"],
 )
+@pytest.mark.slow
 async def test_a_page_that_runs_away_fails_alone(site, website, monkeypatch, code, timeout, reason):
     monkeypatch.setattr(chromium, "MAX_PROCESS_BYTES", 400_000_000)
+    monkeypatch.setattr(tab, "WORKING_SECONDS", 3)
     site.pages |= {"/bad": scripted(code), "/good": scripted("alert('hello'); say('open')")}
     bad, good = await asyncio.gather(
         website(site.url("/bad"), timeout=timeout).get(), website(site.url("/good")).get(), return_exceptions=True
@@ -57,6 +59,7 @@ async def test_a_page_that_runs_away_fails_alone(site, website, monkeypatch, cod
     assert said(good) == ["open"]
 
 
+@pytest.mark.slow
 async def test_it_starts_when_needed_keeps_to_its_bound_and_closes_when_idle(site, website, monkeypatch):
     monkeypatch.setattr(pool, "IDLE_SECONDS", 0.5)
     site.pages["/"] = scripted("fetch('/begun'); setTimeout(() => fetch('/ended'), 500)")

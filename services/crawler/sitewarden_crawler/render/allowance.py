@@ -5,8 +5,8 @@ MAX_BYTES = 30_000_000
 AT_ONCE = 6
 # Pictures and fonts stop early, so that they never take the place of the scripts and data that make the page.
 DECORATION_SHARE = 2 / 3
-# A tab asks for this name only to learn the proxy's password. It is turned away without being looked up.
-GREETING_HOST = "sitewarden.invalid"
+# A page's proxy turns this name away, without looking it up or counting it.
+UNANSWERED_HOST = "sitewarden.invalid"
 
 
 class Allowance:
@@ -18,7 +18,7 @@ class Allowance:
         self.notes: dict[str, str] = {}
 
     def admits(self, host: str, *, decoration: bool = False) -> bool:
-        if host == GREETING_HOST:
+        if host == UNANSWERED_HOST:
             return False
         share, what = (DECORATION_SHARE, "pictures and fonts") if decoration else (1, "resources")
         if self._requests >= MAX_REQUESTS * share:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import structlog
 
 from sitewarden_crawler.fetch import FetchError
+from sitewarden_crawler.render.allowance import UNANSWERED_HOST
 from sitewarden_crawler.render.installation import find_browser, why_unavailable
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # The full browser asks Google about every form, by way of the page's own proxy.
+    f"--autofill-server-url=http://{UNANSWERED_HOST}/",
     "--disable-gpu",
     "--block-new-web-contents",
     "--deny-permission-prompts",

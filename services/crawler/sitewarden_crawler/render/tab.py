@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sitewarden.detect import Capture
 from sitewarden.runtime.proxy import USER, GuardedProxy
 from sitewarden_crawler.fetch import FetchError
-from sitewarden_crawler.render.allowance import GREETING_HOST
+from sitewarden_crawler.render.allowance import UNANSWERED_HOST
 from sitewarden_crawler.render.chromium import ANSWER_SECONDS
 from sitewarden_crawler.render.documents import as_built
 from sitewarden_crawler.render.navigation import Navigation
@@ -31,6 +31,7 @@ MAX_SCREENSHOT_BYTES = 1_000_000
 STILL_SECONDS = 0.3
 # A clock or an animation never stops, so only for so long does a changing page count as unfinished.
 RESTLESS_SECONDS = 3.0
+WORKING_SECONDS = 20
 POLL_SECONDS = 0.05
 
 _WORLD = "sitewarden"
@@ -97,7 +98,7 @@ class Tab:
         await session.send("Fetch.enable", {"handleAuthRequests": True})
         # Once the context knows the password it sends it unasked, also for sockets and frames that we are not shown.
         await page.evaluate(
-            f"fetch('http://{GREETING_HOST}/', {{mode: 'no-cors', credentials: 'include'}}).catch(e => 0)"
+            f"fetch('http://{UNANSWERED_HOST}/', {{mode: 'no-cors', credentials: 'include'}}).catch(e => 0)"
         )
         await session.send("Page.enable")
         await session.send(
@@ -108,7 +109,7 @@ class Tab:
 
     def _on_request(self, request: Paused) -> None:
         is_main = request.frame == self._frame
-        if request.url == f"http://{GREETING_HOST}/":
+        if request.url == f"http://{UNANSWERED_HOST}/":
             self._spawn(request.release())
         elif is_main and request.kind == "Document":
             self._navigations += 1
@@ -136,30 +137,31 @@ class Tab:
 
     async def settle(self) -> None:
         """Until the page has loaded, asks for nothing more and has stopped changing, or its time is up."""
-        began = answered = time.monotonic()
-        state, ready_at = "loading", None
+        began, state, ready_at = time.monotonic(), "loading", None
         while True:
             await asyncio.sleep(POLL_SECONDS)
             now = time.monotonic()
             if self._navigations:
                 # The wait for the domain's turn is not the page's time.
-                began, answered, ready_at = now, now, None
+                began, ready_at = now, None
                 continue
             if progress := await self._progress():
-                answered, state = time.monotonic(), progress["state"]
+                state = progress["state"]
                 ready_at = (ready_at or now) if state == "complete" else None
                 is_still = ready_at and (progress["still"] >= STILL_SECONDS or now - ready_at > RESTLESS_SECONDS)
                 quiet = min(self._resources.idle_for, now - began, now - self._navigated_at)
                 if is_still and quiet >= STILL_SECONDS and not self._navigations:
                     return
-            if now - began > self.seconds:
+            # The website's timeout is for its servers. A long page on a busy machine needs time of its own.
+            is_working = not progress or (state != "complete" and self._resources.idle_for > 0)
+            if now - began > self.seconds + (WORKING_SECONDS if is_working else 0):
                 break
-        if now - answered > self.seconds / 2:
-            raise FetchError(f"timed out: its scripts kept the browser busy for {self.seconds:g} s")
+        if not progress:
+            raise FetchError(f"timed out: it kept the browser busy for {self.seconds + WORKING_SECONDS:g} s")
         awaited = ", ".join(self._resources.awaited[:3])
         if state == "loading":
             waiting = f", and waited for {awaited}" if awaited else ""
-            raise FetchError(f"timed out: it was still loading after {self.seconds:g} s{waiting}", transient=True)
+            raise FetchError(f"timed out: it was still loading after {now - began:.0f} s{waiting}", transient=True)
         if awaited:
             self.notes.append(f"it was read after {self.seconds:g} s, while it still waited for {awaited}")
 
@@ -177,7 +179,7 @@ class Tab:
         return {} if "exceptionDetails" in answer else answer["result"].get("value")
 
     async def read(self, limit: int) -> Capture:
-        async with asyncio.timeout(self.seconds + ANSWER_SECONDS):
+        async with asyncio.timeout(WORKING_SECONDS):
             found = await self._ask(f"read({limit}, {json.dumps(sorted(self._resources.scripts))})")
         if found is None or len(markup := found.get("html", "").encode()) > limit:
             raise FetchError(f"the rendered page is too large: over the limit of {limit:,} bytes")
