@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sitewarden.backoff import backoff
-from sitewarden.channels import Delivery, DeliveryStatus
+from sitewarden.deliveries import Delivery, DeliveryStatus
 
 RETRY_FOR = timedelta(hours=24)
 LONGEST_BACKOFF = 900

@@ -13,8 +13,8 @@ from structlog.contextvars import bound_contextvars
 
 from sitewarden.broker import Broker, Origin, Poison
 from sitewarden.catalog import Catalog
-from sitewarden.channels import Delivery, DeliveryStatus
 from sitewarden.clock import utc_now
+from sitewarden.deliveries import Delivery, DeliveryStatus
 from sitewarden.ids import derived_id
 from sitewarden.messages import ChangeDetected, DeliveryDue
 from sitewarden.runtime.guard import Guard

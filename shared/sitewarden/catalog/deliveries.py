@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from sitewarden.catalog.schema import deliveries
-from sitewarden.channels import Delivery, DeliveryStatus
+from sitewarden.deliveries import Delivery, DeliveryStatus
 
 _WITHOUT_PAYLOAD = sa.select(*(column for column in deliveries.c if column.name != "payload"))
 

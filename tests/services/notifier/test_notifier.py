@@ -6,8 +6,9 @@ import pytest
 from standardwebhooks import Webhook
 
 from sitewarden.broker import Broker
-from sitewarden.channels import ChannelInput, Delivery
+from sitewarden.channels import ChannelInput
 from sitewarden.clock import utc_now
+from sitewarden.deliveries import Delivery
 from sitewarden.ids import random_id
 from sitewarden.messages import ChangeDetected
 from sitewarden.runtime.guard import Guard

@@ -10,8 +10,9 @@ from alembic.runtime.migration import MigrationContext
 
 from sitewarden.access import Access
 from sitewarden.catalog import Catalog, schema
-from sitewarden.channels import ChannelInput, Delivery, DeliveryStatus
+from sitewarden.channels import ChannelInput
 from sitewarden.clock import utc_now
+from sitewarden.deliveries import Delivery, DeliveryStatus
 from sitewarden.errors import InvalidInput, NotMigrated, StoreTooNew
 from sitewarden.vault import Vault, WrongKey
 from sitewarden.websites import WebsiteInput
