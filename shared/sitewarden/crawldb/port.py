@@ -18,7 +18,7 @@ from sitewarden.crawldb.records import (
     Snapshot,
     State,
 )
-from sitewarden.messages import RunStatus
+from sitewarden.messages import Opinion, RunStatus
 from sitewarden.runtime.health import Store
 from sitewarden.severity import Severity
 
@@ -41,6 +41,18 @@ class ChangeFilter:
     website_id: int | None = None
     crawl_run_id: str | None = None
     min_severity: Severity = Severity.INFO
+    max_severity: Severity = Severity.CRITICAL
+    type: str | None = None
+    acknowledged: bool | None = None
+
+    @property
+    def ranks(self) -> list[int]:
+        return [*range(self.min_severity.rank, self.max_severity.rank + 1)]
+
+    @property
+    def states(self) -> list[bool]:
+        """The values of `acknowledged` that pass."""
+        return [False, True] if self.acknowledged is None else [self.acknowledged]
 
 
 class Runs(Protocol):
@@ -158,6 +170,8 @@ class Snapshots(Protocol):
 
     async def add(self, snapshots: Sequence[Snapshot]) -> None: ...
 
+    async def get_many(self, snapshot_ids: Collection[str]) -> dict[str, Snapshot]: ...
+
     async def history(self, website_id: int, page_key: str, limit: int) -> list[Snapshot]:
         """Newest first."""
 
@@ -171,6 +185,15 @@ class Changes(Protocol):
 
     async def get_many(self, change_ids: Collection[str]) -> list[ChangeRecord]: ...
 
+    async def sightings(self, website_id: int, change_id: str, limit: int) -> list[Sighting]:
+        """In the order of their URLs."""
+
+    async def set_opinion(self, change_id: str, opinion: Opinion, severity: Severity) -> None:
+        """Store the opinion, and raise the change to that severity if it is below."""
+
+    async def acknowledge(self, customer_id: int, change_ids: Collection[str], at: datetime | None) -> None:
+        """Of that customer's. One that is acknowledged already keeps its time; None takes it back."""
+
     async def unpublished(self, run_id: str, min_severity: Severity, limit: int) -> list[ChangeRecord]:
         """The most severe first."""
 
@@ -181,6 +204,12 @@ class Changes(Protocol):
 
     async def page(self, wanted: ChangeFilter, before: Position | None, limit: int) -> list[ChangeRecord]:
         """Newest first."""
+
+    async def count(self, wanted: ChangeFilter, limit: int) -> int:
+        """It stops counting at the limit."""
+
+    async def types(self, customer_id: int) -> list[str]:
+        """Those that the customer's changes have, sorted."""
 
 
 class CrawlDb(Store, Protocol):

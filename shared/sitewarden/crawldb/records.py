@@ -329,6 +329,7 @@ class ChangeRecord(Change):
     crawl_run_id: str
     customer_id: int
     pool: str
+    acknowledged_at: datetime | None = None
 
     def public(self) -> Change:
         return Change.model_validate(dict(self))

@@ -7,6 +7,7 @@ from pymongo import UpdateOne
 from sitewarden.crawldb.mongo.documents import Database, Document, insert_new, older_than, write_all
 from sitewarden.crawldb.port import ChangeFilter, Changes
 from sitewarden.crawldb.records import MAX_CHANGE_URLS, ChangeRecord, Position, Sighting, microseconds
+from sitewarden.messages import Opinion
 from sitewarden.severity import Severity
 
 
@@ -18,11 +19,32 @@ def _add(change: ChangeRecord, seen: Document) -> UpdateOne:
         "pool": change.pool,
         "detected": microseconds(change.detected_at),
         "severity": change.severity.rank,
+        "type": change.type,
+        "acknowledged": False,
         "published": change.severity is Severity.INFO,
         "record": change.model_dump_json(exclude={"urls", "url_count"}),
     }
     urls = {"urls": seen.get("urls", []), "url_count": seen.get("url_count", 0)}
     return UpdateOne({"_id": change.id}, {"$setOnInsert": first_time, "$set": urls}, upsert=True)
+
+
+def _record(found: Document) -> ChangeRecord:
+    return ChangeRecord.model_validate(
+        json.loads(found["record"])
+        | {"urls": found["urls"], "url_count": found["url_count"], "severity": [*Severity][found["severity"]]}
+        | {"acknowledged_at": found.get("acknowledged_at")}
+        | ({"opinion": json.loads(found["opinion"])} if "opinion" in found else {})
+    )
+
+
+def _matching(wanted: ChangeFilter) -> Document:
+    """With lists and not ranges, MongoDB merges stretches of an index that are each in order of time."""
+    given = {"run_id": wanted.crawl_run_id, "website_id": wanted.website_id, "type": wanted.type}
+    return {field: value for field, value in given.items() if value is not None} | {
+        "customer_id": wanted.customer_id,
+        "acknowledged": {"$in": wanted.states},
+        "severity": {"$in": wanted.ranks},
+    }
 
 
 class MongoChanges(Changes):
@@ -31,12 +53,7 @@ class MongoChanges(Changes):
         self._sightings = database.sightings
 
     async def _find(self, query: Document, sort: dict[str, int] | None = None, limit: int = 0) -> list[ChangeRecord]:
-        return [
-            ChangeRecord.model_validate(
-                {**json.loads(found["record"]), "urls": found["urls"], "url_count": found["url_count"]}
-            )
-            for found in await self._changes.find(query, sort=sort, limit=limit).to_list()
-        ]
+        return [_record(found) for found in await self._changes.find(query, sort=sort, limit=limit).to_list()]
 
     async def add_sightings(self, sightings: Sequence[Sighting]) -> list[Sighting]:
         documents = [
@@ -72,6 +89,20 @@ class MongoChanges(Changes):
     async def get_many(self, change_ids: Collection[str]) -> list[ChangeRecord]:
         return await self._find({"_id": {"$in": list(change_ids)}})
 
+    async def sightings(self, website_id: int, change_id: str, limit: int) -> list[Sighting]:
+        found = self._sightings.find({"website_id": website_id, "change_id": change_id}, sort={"url": 1}, limit=limit)
+        return [Sighting.model_validate_json(document["record"]) for document in await found.to_list()]
+
+    async def set_opinion(self, change_id: str, opinion: Opinion, severity: Severity) -> None:
+        update = {"$set": {"opinion": opinion.model_dump_json()}, "$max": {"severity": severity.rank}}
+        await self._changes.update_one({"_id": change_id}, update)
+
+    async def acknowledge(self, customer_id: int, change_ids: Collection[str], at: datetime | None) -> None:
+        await self._changes.update_many(
+            {"_id": {"$in": list(change_ids)}, "customer_id": customer_id, "acknowledged": at is None},
+            {"$set": {"acknowledged": at is not None, "acknowledged_at": at and at.isoformat()}},
+        )
+
     async def unpublished(self, run_id: str, min_severity: Severity, limit: int) -> list[ChangeRecord]:
         query = {"published": False, "run_id": run_id, "severity": {"$gte": min_severity.rank}}
         return await self._find(query, {"severity": -1, "detected": 1, "_id": 1}, limit)
@@ -84,7 +115,11 @@ class MongoChanges(Changes):
         return await self._changes.distinct("run_id", query)
 
     async def page(self, wanted: ChangeFilter, before: Position | None, limit: int) -> list[ChangeRecord]:
-        given = {"customer_id": wanted.customer_id, "website_id": wanted.website_id, "run_id": wanted.crawl_run_id}
-        query = {field: value for field, value in given.items() if value is not None} | older_than("detected", before)
-        query["severity"] = {"$gte": wanted.min_severity.rank}
+        query = _matching(wanted) | older_than("detected", before)
         return await self._find(query, {"detected": -1, "_id": -1}, limit)
+
+    async def count(self, wanted: ChangeFilter, limit: int) -> int:
+        return await self._changes.count_documents(_matching(wanted), limit=limit)
+
+    async def types(self, customer_id: int) -> list[str]:
+        return sorted(await self._changes.distinct("type", {"customer_id": customer_id}))

@@ -25,8 +25,9 @@ INDEXES = {
     "snapshots": [_index("website_id", "page_key", "taken")],
     "sightings": [_index("website_id", "change_id", "url")],
     "changes": [
-        _index("customer_id", "detected", "_id"),
-        _index("website_id", "detected", "_id"),
+        _index("customer_id", "acknowledged", "severity", "detected", "_id"),
+        _index("customer_id", "type", "acknowledged", "severity", "detected", "_id"),
+        _index("website_id", "acknowledged", "severity", "detected", "_id", "type", "customer_id"),
         _index("run_id", "detected", "_id"),
         _index("run_id", ("severity", DESCENDING), "detected", "_id", where={"published": False}),
         _index("pool", "detected", where={"published": False}),

@@ -1,6 +1,6 @@
 from collections.abc import Collection, Sequence
 
-from sitewarden.crawldb.mongo.documents import Database, Document, insert_new
+from sitewarden.crawldb.mongo.documents import Database, Document, find_by_ids, insert_new
 from sitewarden.crawldb.port import Snapshots
 from sitewarden.crawldb.records import Body, Snapshot, microseconds
 
@@ -54,6 +54,10 @@ class MongoSnapshots(Snapshots):
             for snapshot in snapshots
         ]
         await insert_new(self._snapshots, documents)
+
+    async def get_many(self, snapshot_ids: Collection[str]) -> dict[str, Snapshot]:
+        found = await find_by_ids(self._snapshots, list(snapshot_ids), ["record"])
+        return {document["_id"]: Snapshot.model_validate_json(document["record"]) for document in found}
 
     async def history(self, website_id: int, page_key: str, limit: int) -> list[Snapshot]:
         found = self._snapshots.find({"website_id": website_id, "page_key": page_key}, sort={"taken": -1}, limit=limit)

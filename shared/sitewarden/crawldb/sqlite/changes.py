@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sitewarden.crawldb.port import ChangeFilter, Changes
 from sitewarden.crawldb.records import MAX_CHANGE_URLS, NEWEST, ChangeRecord, Position, Sighting, microseconds
+from sitewarden.messages import Opinion
 from sitewarden.severity import Severity
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
@@ -11,9 +12,31 @@ _SEEN = "FROM sightings WHERE website_id = ?3 AND change_id = ?1"
 _ADD = (
     "INSERT INTO changes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,"
     f" (SELECT json_group_array(url) FROM (SELECT DISTINCT url {_SEEN} ORDER BY url LIMIT {MAX_CHANGE_URLS})),"
-    f" (SELECT count(DISTINCT url) {_SEEN}), ?9)"
+    f" (SELECT count(DISTINCT url) {_SEEN}), ?9, ?10, 0, NULL, NULL)"
     " ON CONFLICT DO UPDATE SET urls = excluded.urls, url_count = excluded.url_count"
 )
+_TYPES = (
+    "WITH RECURSIVE found (type) AS (SELECT min(type) FROM changes WHERE customer_id = ?1 UNION ALL"
+    " SELECT (SELECT min(type) FROM changes WHERE customer_id = ?1 AND type > found.type) FROM found"
+    " WHERE type NOT NULL) SELECT type FROM found WHERE type NOT NULL"
+)
+
+
+def _matching(wanted: ChangeFilter, before: Position) -> tuple[str, list[object]]:
+    """One query for each stretch of an index that passes. Each is in order of time, so SQLite merges them unsorted."""
+    given = {"run_id": wanted.crawl_run_id, "website_id": wanted.website_id, "type": wanted.type}
+    equal = {column: value for column, value in given.items() if value is not None}
+    equal["customer_id"] = wanted.customer_id
+    index = f"changes_of_{next(iter(equal)).removesuffix('_id')}"
+    conditions = "".join(f" AND {column} = ?{number}" for number, column in enumerate(equal, 3))
+    select = f"SELECT detected, id FROM changes INDEXED BY {index} WHERE (detected, id) < (?1, ?2){conditions}"
+    states, ranks = [*map(int, wanted.states)], wanted.ranks
+    if wanted.crawl_run_id is None and ranks:
+        stretches = [f"acknowledged = {state} AND severity = {rank}" for state in states for rank in ranks]
+    else:
+        stretches = [f"acknowledged IN ({','.join(map(str, states))}) AND severity IN ({','.join(map(str, ranks))})"]
+    sql = " UNION ALL ".join(f"{select} AND {stretch}" for stretch in stretches)
+    return sql, [before.microseconds, before.id, *equal.values()]
 
 
 class SqliteChanges(Changes):
@@ -21,10 +44,16 @@ class SqliteChanges(Changes):
         self._file = file
 
     async def _select(self, condition: str, *values: object) -> list[ChangeRecord]:
-        rows = await self._file.read(f"SELECT record, urls, url_count FROM changes WHERE {condition}", *values)
+        columns = "record, urls, url_count, severity, acknowledged_at, opinion"
+        rows = await self._file.read(f"SELECT {columns} FROM changes WHERE {condition}", *values)
         return [
-            ChangeRecord.model_validate({**json.loads(record), "urls": json.loads(urls), "url_count": url_count})
-            for record, urls, url_count in rows
+            ChangeRecord.model_validate(
+                json.loads(record)
+                | {"urls": json.loads(urls), "url_count": url_count, "severity": [*Severity][rank]}
+                | {"acknowledged_at": acknowledged_at}
+                | ({"opinion": json.loads(opinion)} if opinion else {})
+            )
+            for record, urls, url_count, rank, acknowledged_at, opinion in rows
         ]
 
     async def add_sightings(self, sightings: Sequence[Sighting]) -> list[Sighting]:
@@ -41,6 +70,7 @@ class SqliteChanges(Changes):
                 *(change.id, change.customer_id, change.website_id, change.crawl_run_id, change.pool),
                 *(microseconds(change.detected_at), change.severity.rank, change.severity is Severity.INFO),
                 change.model_dump_json(exclude={"urls", "url_count"}),
+                change.type,
             )
             for change in changes
         )
@@ -48,6 +78,23 @@ class SqliteChanges(Changes):
 
     async def get_many(self, change_ids: Collection[str]) -> list[ChangeRecord]:
         return await self._select(f"id {ANY_OF}", listed(change_ids))
+
+    async def sightings(self, website_id: int, change_id: str, limit: int) -> list[Sighting]:
+        sql = "SELECT record FROM sightings WHERE website_id = ? AND change_id = ? ORDER BY url LIMIT ?"
+        rows = await self._file.read(sql, website_id, change_id, limit)
+        return [Sighting.model_validate_json(record) for (record,) in rows]
+
+    async def set_opinion(self, change_id: str, opinion: Opinion, severity: Severity) -> None:
+        sql = "UPDATE changes SET opinion = ?, severity = max(severity, ?) WHERE id = ?"
+        await self._file.write(sql, opinion.model_dump_json(), severity.rank, change_id)
+
+    async def acknowledge(self, customer_id: int, change_ids: Collection[str], at: datetime | None) -> None:
+        # The unary plus keeps the planner on the primary key.
+        await self._file.write(
+            "UPDATE changes SET acknowledged = ?1, acknowledged_at = ?2"
+            f" WHERE acknowledged != ?1 AND +customer_id = ?3 AND id {ANY_OF}",
+            *(at is not None, at and at.isoformat(), customer_id, listed(change_ids)),
+        )
 
     async def unpublished(self, run_id: str, min_severity: Severity, limit: int) -> list[ChangeRecord]:
         condition = "published = 0 AND run_id = ? AND severity >= ? ORDER BY severity DESC, detected, id LIMIT ?"
@@ -61,13 +108,13 @@ class SqliteChanges(Changes):
         return [run_id for (run_id,) in await self._file.read(sql, pool, microseconds(before))]
 
     async def page(self, wanted: ChangeFilter, before: Position | None, limit: int) -> list[ChangeRecord]:
-        before = before or NEWEST
-        given = {"website_id": wanted.website_id, "run_id": wanted.crawl_run_id}
-        narrower = {column: value for column, value in given.items() if value is not None}
-        # The unary plus keeps the planner off the customer's index when a narrower one fits.
-        owner = "+customer_id = ?" if narrower else "customer_id = ?"
-        return await self._select(
-            " AND ".join([owner, *(f"{column} = ?" for column in narrower)])
-            + " AND severity >= ? AND (detected, id) < (?, ?) ORDER BY detected DESC, id DESC LIMIT ?",
-            *(wanted.customer_id, *narrower.values(), wanted.min_severity.rank, before.microseconds, before.id, limit),
-        )
+        matching, values = _matching(wanted, before or NEWEST)
+        newest = "ORDER BY detected DESC, id DESC"
+        return await self._select(f"id IN (SELECT id FROM ({matching} {newest} LIMIT ?)) {newest}", *values, limit)
+
+    async def count(self, wanted: ChangeFilter, limit: int) -> int:
+        matching, values = _matching(wanted, NEWEST)
+        return int((await self._file.read(f"SELECT count(*) FROM ({matching} LIMIT ?)", *values, limit))[0][0])
+
+    async def types(self, customer_id: int) -> list[str]:
+        return [name for (name,) in await self._file.read(_TYPES, customer_id)]

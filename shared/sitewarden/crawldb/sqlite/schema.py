@@ -52,10 +52,12 @@ FORMATS = [
     CREATE TABLE changes (
         id TEXT PRIMARY KEY, customer_id INTEGER NOT NULL, website_id INTEGER NOT NULL, run_id TEXT NOT NULL,
         pool TEXT NOT NULL, detected INTEGER NOT NULL, severity INTEGER NOT NULL, published INTEGER NOT NULL,
-        urls TEXT NOT NULL, url_count INTEGER NOT NULL, record TEXT NOT NULL
+        urls TEXT NOT NULL, url_count INTEGER NOT NULL, record TEXT NOT NULL, type TEXT NOT NULL,
+        acknowledged INTEGER NOT NULL, acknowledged_at TEXT, opinion TEXT
     );
-    CREATE INDEX changes_of_customer ON changes (customer_id, detected, id);
-    CREATE INDEX changes_of_website ON changes (website_id, detected, id);
+    CREATE INDEX changes_of_customer ON changes (customer_id, acknowledged, severity, detected, id);
+    CREATE INDEX changes_of_type ON changes (customer_id, type, acknowledged, severity, detected, id);
+    CREATE INDEX changes_of_website ON changes (website_id, acknowledged, severity, detected, id, type, customer_id);
     CREATE INDEX changes_of_run ON changes (run_id, detected, id);
     CREATE INDEX changes_unpublished ON changes (run_id, severity DESC, detected, id) WHERE published = 0;
     CREATE INDEX changes_overdue ON changes (pool, detected) WHERE published = 0

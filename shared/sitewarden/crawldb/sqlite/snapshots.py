@@ -23,6 +23,10 @@ class SqliteSnapshots(Snapshots):
         rows = ((s.id, s.website_id, s.page_key, microseconds(s.taken_at), s.model_dump_json()) for s in snapshots)
         await self._file.write_many("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?)", rows)
 
+    async def get_many(self, snapshot_ids: Collection[str]) -> dict[str, Snapshot]:
+        rows = await self._file.read(f"SELECT id, record FROM snapshots WHERE id {ANY_OF}", listed(snapshot_ids))
+        return {snapshot_id: Snapshot.model_validate_json(record) for snapshot_id, record in rows}
+
     async def history(self, website_id: int, page_key: str, limit: int) -> list[Snapshot]:
         sql = "SELECT record FROM snapshots WHERE website_id = ? AND page_key = ? ORDER BY taken DESC LIMIT ?"
         return [Snapshot.model_validate_json(row[0]) for row in await self._file.read(sql, website_id, page_key, limit)]
