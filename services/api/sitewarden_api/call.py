@@ -1,13 +1,14 @@
 """What does a handler get, and how is a route declared?"""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import KW_ONLY, dataclass
+from typing import TypeVar, cast
 
 from aiohttp import web
 from pydantic import BaseModel
 
 from sitewarden.admission import Admission
+from sitewarden.alerts import Senders
 from sitewarden.broker import Broker
 from sitewarden.catalog import Catalog
 from sitewarden.crawldb import CrawlDb
@@ -26,6 +27,9 @@ class Backend:
     vault: Vault
     admin_token: str | None
     max_rate: float
+    _: KW_ONLY
+    public_url: str | None = None
+    senders: Senders = cast(Senders, None)  # noqa: RUF009
 
     @property
     def admission(self) -> Admission:

@@ -3,10 +3,12 @@ import asyncio
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
+from sitewarden.alerts import Senders
 from sitewarden.broker import Broker
 from sitewarden.runtime.health import Health
+from sitewarden.settings import Settings
 from sitewarden_api import Backend, make_app
-from tests.support.records import VAULT
+from tests.support.records import LOOPBACK, VAULT
 
 
 class Api:
@@ -25,7 +27,9 @@ class Api:
 
 @pytest.fixture
 async def api(sqlite_catalog, sqlite_db, embedded_transport):
-    backend = Backend(sqlite_catalog, sqlite_db, Broker(embedded_transport), VAULT, "admin-token", max_rate=50)
     health = Health({"catalog": sqlite_catalog, "crawl database": sqlite_db}, asyncio.Event())
-    async with TestClient(TestServer(make_app(backend, health))) as client:
-        yield Api(client, backend)
+    async with Senders(Settings(), LOOPBACK) as senders:
+        stores = (sqlite_catalog, sqlite_db, Broker(embedded_transport))
+        backend = Backend(*stores, VAULT, "admin-token", max_rate=50, senders=senders)
+        async with TestClient(TestServer(make_app(backend, health))) as client:
+            yield Api(client, backend)
