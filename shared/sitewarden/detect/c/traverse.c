@@ -319,7 +319,8 @@ static bool enter(Walk *walk, Node **node) {
         if (kind == SCOPED)
             return enter_scope(walk, frame, tag->text);
         frame->blocks = COUNT(blocks), frame->cells = NUMBER(_cells), frame->rows = NUMBER(_rows) + 1;
-        return kind == BLOCK || (set(&walk->_cells, PyLong_FromLong(1)) && set(&walk->_rows, PyLong_FromSsize_t(frame->rows)));
+        return kind == BLOCK ||
+               (set(&walk->_cells, PyLong_FromLong(1)) && set(&walk->_rows, PyLong_FromSsize_t(frame->rows)));
     }
     return true;
 }

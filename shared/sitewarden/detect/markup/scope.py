@@ -109,5 +109,5 @@ def _holds_the_page(node: LexborNode) -> bool:
 def _is_widget_sized(node: LexborNode, mark: str) -> bool:
     if mark in ("consent", "carousel", "calendar"):
         return True
-    scripts = sum(len(script.text(strip=True)) for script in node.css("script, style"))
-    return len(node.text(strip=True)) - scripts <= MAX_WIDGET_TEXT
+    excess = len(node.text(strip=True)) - MAX_WIDGET_TEXT
+    return excess <= 0 or sum(len(script.text(strip=True)) for script in node.css("script, style")) >= excess
