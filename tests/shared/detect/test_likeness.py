@@ -48,7 +48,7 @@ def test_short_pages_are_alike_only_if_they_say_the_same_apart_from_their_addres
     ("body", "expected"),
     [
         (
-            '<div id=root></div><noscript>You need to enable JavaScript to run this app.</noscript><script src=/a.js>',
+            "<div id=root></div><noscript>You need to enable JavaScript to run this app.</noscript><script src=/a.js>",
             1,
         ),
         ("<div id=app>Loading…</div><script>start()</script>", 1),
