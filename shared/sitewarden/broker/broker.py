@@ -11,6 +11,7 @@ from prometheus_client import Counter
 from pydantic import ValidationError
 
 from sitewarden.backoff import backoff
+from sitewarden.broker.dead_letters import DeadLetters
 from sitewarden.broker.topology import ALL_QUEUES, QUEUES, dead_letters_of
 from sitewarden.broker.transport import Envelope, Transport
 from sitewarden.ids import random_id
@@ -45,6 +46,7 @@ class Broker:
     def __init__(self, transport: Transport, max_attempts: int = MAX_ATTEMPTS) -> None:
         self._transport = transport
         self._max_attempts = max_attempts
+        self.dead_letters = DeadLetters(transport)
         self.given_up: str | None = None
         """Why a message was last dead-lettered, for a command that waits on its own work."""
 

@@ -4,21 +4,24 @@ import asyncio
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import structlog
 
 from sitewarden.broker.topology import DELIVERY_LIMIT, QUEUES, REVIVED, dead_letters_of
-from sitewarden.broker.transport import Envelope, Receiver
+from sitewarden.broker.transport import Envelope, Parked, Receiver
+from sitewarden.ids import derived_id
 from sitewarden.runtime.logs import describe
 from sitewarden.runtime.loops import pause
 from sitewarden.sqlite import ANY_OF, Row, SqliteFile, listed
 
 # Messages from this process wake their consumer at once; this is for those from another.
 POLL_SECONDS = 1.0
+BROWSED_AT_ONCE = 20
 
 _FORMATS = [
     """
@@ -74,6 +77,31 @@ class EmbeddedTransport:
         sql = f"SELECT count(*) FROM messages WHERE {_WAITING} AND due <= ?"
         return int((await self._file.read(sql, queue, listed(self._held[queue]), time.time()))[0][0])
 
+    async def browse(self, queue: str, visit: Callable[[Parked], None]) -> None:
+        sql = (
+            f"SELECT due, id, {_COLUMNS} FROM messages WHERE queue = ? AND (due, id) > (?, ?) ORDER BY due, id LIMIT ?"
+        )
+        after: Row = (0, 0)
+        while rows := await self._file.read(sql, queue, *after, BROWSED_AT_ONCE):
+            for due, number, *values in rows:
+                visit(Parked(derived_id(due, number), datetime.fromtimestamp(due, UTC), _envelope(values)))
+            after = rows[-1][:2]
+
+    async def release(self, queue: str, parked_id: str | None, to: str | None) -> int:
+        def move(connection: sqlite3.Connection) -> int:
+            rows = connection.execute("SELECT due, id FROM messages WHERE queue = ?", (queue,))
+            chosen = listed(number for due, number in rows if parked_id in (None, derived_id(due, number)))
+            if to is None:
+                return connection.execute(f"DELETE FROM messages WHERE id {ANY_OF}", (chosen,)).rowcount
+            afresh = "queue = ?, due = ?, deliveries = 0, failures = 0, reason = NULL, replayed = 1"
+            sql = f"UPDATE messages SET {afresh} WHERE id {ANY_OF}"
+            return connection.execute(sql, (to, time.time(), chosen)).rowcount
+
+        count = await self._file.transact(move, durable=True)
+        if to:
+            self._wake[to].set()
+        return count
+
     async def listen(self, queue: str, receive: Receiver, prefetch: int, stop: asyncio.Event) -> None:
         wake, held = self._wake[queue], self._held[queue]
 
@@ -114,8 +142,8 @@ class EmbeddedTransport:
         number, _, deliveries, *values = row
         try:
             if deliveries > DELIVERY_LIMIT and queue in QUEUES.values():
-                sql = "UPDATE messages SET queue = ?, deliveries = 0, reason = 'delivery_limit' WHERE id = ?"
-                await self._file.write(sql, dead_letters_of(queue), number)
+                sql = "UPDATE messages SET queue = ?, due = ?, deliveries = 0, reason = 'delivery_limit' WHERE id = ?"
+                await self._file.write(sql, dead_letters_of(queue), time.time(), number)
             else:
                 await receive(_envelope(values))
                 await self._file.write("DELETE FROM messages WHERE id = ?", number)

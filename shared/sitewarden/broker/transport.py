@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
+from sitewarden.errors import SitewardenError
 from sitewarden.runtime.health import Store
 
 
@@ -18,6 +20,19 @@ class Envelope:
     reason: str | None = None
     """Why it last failed."""
     replayed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Parked:
+    """A message in a dead-letter queue. Its id stays the same for as long as it lies there."""
+
+    id: str
+    since: datetime
+    envelope: Envelope
+
+
+class QueueBusy(SitewardenError):
+    """Someone else has been at a dead-letter queue for longer than we wait."""
 
 
 Receiver = Callable[[Envelope], Awaitable[None]]
@@ -38,3 +53,13 @@ class Transport(Store, Protocol):
 
     async def depth(self, queue: str) -> int:
         """The number of messages that wait for a consumer."""
+
+    async def browse(self, queue: str, visit: Callable[[Parked], None]) -> None:
+        """Show what lies in a dead-letter queue, in any order, and leave it there."""
+
+    async def release(self, queue: str, parked_id: str | None, to: str | None) -> int:
+        """Take one message out of a dead-letter queue, or all that are there now, and return how many.
+
+        Each starts afresh in the queue `to`, marked as replayed, or without one is dropped. A crash loses none, and
+        of two callers at once only one gets a message.
+        """

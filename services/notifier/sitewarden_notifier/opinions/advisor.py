@@ -64,7 +64,7 @@ class Advisor:
         return event.model_copy(update={"changes": tuple(changes)})
 
     async def _opinions(self, inquiry: Inquiry, event: ChangeDetected) -> dict[str, Opinion]:
-        """The outcome is kept even if it is empty: a late opinion would send a repeat of the event to other channels."""
+        """An empty outcome is kept too: a late opinion would send a repeat of the event to other channels."""
         key = derived_id("event", event.customer_id, event.event_id)
         if (outcome := (await self._store.recall([key])).get(key)) is None:
             real = (change for change in event.changes if change.severity is not Severity.INFO)

@@ -1,7 +1,8 @@
 """What is the model told about a change?"""
 
 import json
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from sitewarden.messages import Change
 
@@ -35,7 +36,7 @@ REPLY_SCHEMA = {
 
 
 def question_about(change: Change) -> str:
-    same_until = len(commonprefix([change.old or "", change.new or ""]))
+    same_until = Prefix.similarity(change.old or "", change.new or "")
     diff = {
         # A query may hold a key.
         "page": change.urls[0].partition("?")[0][:MAX_LABEL] if change.urls else None,
