@@ -20,7 +20,8 @@ FIRST = Row("first", "First crawl", Mode(), 2)
 ROWS = (
     FIRST,
     Row("same", "Re-check, same bytes, no validators", Mode(), 10),
-    Row("token", "Re-check, a token moved", Mode(token=1), 1.5),
+    Row("token", "Re-check, a token moved for the first time", Mode(token=1), 1.5),
+    Row("token", "Re-check, the token moved again", Mode(token=3), 1.5),
     Row("304", "Re-check with 304s", Mode(token=2, etags=1), 3, status=304),
 )
 

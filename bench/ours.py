@@ -52,8 +52,8 @@ class Sitewarden(Contender):
                 self._websites[url] = self._api.json("/api/v1/websites", "POST", website)["id"]
 
     def begin(self, work: Work) -> None:
-        paths = (f"/api/v1/websites/{self._websites[url]}/crawl" for url in work.seeds)
-        self._waiting, self._ended = [self._api.json(path, "POST")["crawl_run_id"] for path in paths], []
+        runs = self._api.json("/api/v1/runs", "POST", {"website_ids": [self._websites[url] for url in work.seeds]})
+        self._waiting, self._ended = [run["crawl_run_id"] for run in runs["items"]], []
 
     def ended_at(self) -> float | None:
         while self._waiting:

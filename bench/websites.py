@@ -17,7 +17,8 @@ from tools.stack import free_ports
 WEBSITES = 1000
 ROWS = (
     Row("same", "Re-check, same bytes", Mode(), 5),
-    Row("token", "Re-check, only a comment differs", Mode(comment=1), 30),
+    Row("token", "Re-check, a comment differs for the first time", Mode(comment=1), 30),
+    Row("token", "Re-check, the comment differs again", Mode(comment=2), 30),
 )
 
 

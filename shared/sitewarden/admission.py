@@ -80,7 +80,7 @@ class Admission:
 
     def _job(self, website: Website) -> Job:
         own = {"rate": min(website.rate, self._max_rate), "adaptive": website.frequency == ADAPTIVE}
-        return Job.model_validate({**dict(website), **own, "seeds_key": seeds_key(website.seeds)})
+        return Job.model_validate({**vars(website), **own, "seeds_key": seeds_key(website.seeds)})
 
     def _new_run(self, run_id: str, website: Website, job: Job, requesters: tuple[Requester, ...] = ()) -> RunRecord:
         now = utc_now()

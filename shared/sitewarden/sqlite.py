@@ -1,14 +1,15 @@
 """How do the embedded broker and crawl database share a SQLite file with other processes, and never wait for it?"""
 
 import asyncio
-import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
+
+from pydantic_core import to_json
 
 from sitewarden.errors import StoreTooNew
 
@@ -20,6 +21,7 @@ LONGEST_INLINE_SECONDS = 0.02
 CHECKPOINT_SECONDS = 0.5
 
 _STEPS_BETWEEN_LOOKS = 20_000
+_SECONDS_BETWEEN_YIELDS = 0.002
 _MOVES_TO_THREAD = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_INTERRUPT)
 # On the event loop nothing may wait for a lock or for the disk.
 _INLINE = "PRAGMA busy_timeout=0; PRAGMA wal_autocheckpoint=0; PRAGMA synchronous=NORMAL"
@@ -37,9 +39,9 @@ class SqliteFile:
         self._path = path
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sqlite")
         self._connection: sqlite3.Connection | None = None
-        self._last_on_thread: Future[Any] | None = None
+        self._on_thread: set[asyncio.Future[Any]] = set()
         self._deadline = inf
-        self._checkpoint_at = 0.0
+        self._checkpoint_at = self._yield_at = 0.0
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
@@ -51,8 +53,10 @@ class SqliteFile:
         return self._connection
 
     async def _call(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        await asyncio.sleep(0)
-        if self._connection and self._last_on_thread and self._last_on_thread.done():
+        if time.monotonic() > self._yield_at:
+            self._yield_at = time.monotonic() + _SECONDS_BETWEEN_YIELDS
+            await asyncio.sleep(0)
+        if self._connection and not self._on_thread:
             self._deadline = time.monotonic() + LONGEST_INLINE_SECONDS
             try:
                 return work(self._connection)
@@ -72,9 +76,10 @@ class SqliteFile:
             finally:
                 connection.executescript(_INLINE)
 
-        self._last_on_thread = self._thread.submit(patiently)
-        # A call that was cancelled in the queue would count as done while the one before it still runs.
-        return await asyncio.shield(asyncio.wrap_future(self._last_on_thread))
+        self._on_thread.add(call := asyncio.get_running_loop().run_in_executor(self._thread, patiently))
+        call.add_done_callback(self._on_thread.discard)
+        # A call that was cancelled would count as done while it still has the connection.
+        return await asyncio.shield(call)
 
     async def read(self, sql: str, *values: object) -> list[Row]:
         return await self._call(lambda connection: connection.execute(sql, values).fetchall())
@@ -95,14 +100,17 @@ class SqliteFile:
                 raise
             return result
 
+        return await self._change(transaction, durable)
+
+    def _change(self, work: Callable[[sqlite3.Connection], T], durable: bool) -> Awaitable[T]:
         if durable or time.monotonic() > self._checkpoint_at:
             self._checkpoint_at = time.monotonic() + CHECKPOINT_SECONDS
-            return await self._call_on_thread(transaction, durable)
-        return await self._call(transaction)
+            return self._call_on_thread(work, durable)
+        return self._call(work)
 
     async def write(self, sql: str, *values: object, durable: bool = False) -> int:
         """Returns the number of rows changed."""
-        return await self.transact(lambda connection: connection.execute(sql, values).rowcount, durable=durable)
+        return await self._change(lambda connection: connection.execute(sql, values).rowcount, durable)
 
     async def write_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         values = list(rows)
@@ -128,8 +136,8 @@ class SqliteFile:
 
     async def close(self) -> None:
         if self._connection is not None:
-            connection, self._last_on_thread = self._connection, None
-            await asyncio.wrap_future(self._thread.submit(connection.close))
+            self._on_thread.add(closing := asyncio.wrap_future(self._thread.submit(self._connection.close)))
+            await closing
         self._thread.shutdown()
 
 
@@ -138,4 +146,4 @@ ANY_OF = "IN (SELECT value FROM json_each(?))"
 
 
 def listed(values: Iterable[str | int]) -> str:
-    return json.dumps([*values])
+    return to_json([*values]).decode()

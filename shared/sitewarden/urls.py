@@ -111,7 +111,12 @@ def host_of(url: str) -> str:
 
 def site_of(url: str) -> str:
     """What the pages of one site share: the host, without `www`."""
-    return host_of(url).removeprefix("www.")
+    return _site(url.split("/", 3)[2])
+
+
+@lru_cache(maxsize=1024)
+def _site(authority: str) -> str:
+    return host_of(f"//{authority}").removeprefix("www.")
 
 
 def server_of(url: str) -> str:

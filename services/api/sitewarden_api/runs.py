@@ -1,10 +1,18 @@
 """The routes for runs."""
 
+from pydantic import Field
+
 from sitewarden.crawldb.records import RunRecord
 from sitewarden.messages import Run, RunStatus
+from sitewarden.websites import Id
+from sitewarden.wire import Input
 from sitewarden_api.call import Call, Route
 from sitewarden_api.paging import Listing, Paging, cursor_at
 from sitewarden_api.problems import Problem, not_found
+
+
+class Selection(Input):
+    website_ids: list[Id] = Field(min_length=1, max_length=1000)
 
 
 async def _own_run(call: Call) -> RunRecord:
@@ -17,6 +25,16 @@ async def _own_run(call: Call) -> RunRecord:
 async def crawl_now(call: Call) -> Run:
     """Ask for a run that starts after this request. Requests share a run that is still queued."""
     return (await call.backend.admission.admit_request(await call.website())).public()
+
+
+async def crawl_many(call: Call) -> Listing[Run]:
+    """Ask for a run of each of up to 1,000 websites. If one of them is unknown, none is crawled."""
+    wanted = dict.fromkeys((await call.body(Selection)).website_ids)
+    websites = {w.id: w for w in await call.backend.catalog.websites.get_many(call.customer_id, list(wanted))}
+    if unknown := wanted.keys() - websites.keys():
+        raise Problem(404, f"there is no website {min(unknown)}")
+    admission = call.backend.admission
+    return Listing[Run](items=[(await admission.admit_request(websites[n])).public() for n in wanted], next=None)
 
 
 async def list_runs(call: Call) -> Listing[Run]:
@@ -41,6 +59,7 @@ async def cancel_run(call: Call) -> Run:
 
 ROUTES = [
     Route("POST", "/websites/{id}/crawl", crawl_now, 202),
+    Route("POST", "/runs", crawl_many, 202, body=Selection),
     Route("GET", "/websites/{id}/runs", list_runs, query=Paging),
     Route("GET", "/runs/{crawl_run_id}", get_run),
     Route("POST", "/runs/{crawl_run_id}/cancel", cancel_run),

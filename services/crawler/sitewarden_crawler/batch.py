@@ -21,7 +21,9 @@ from sitewarden_crawler.replies import disposable
 from sitewarden_crawler.sightings import record_changes
 from sitewarden_crawler.visit import Visit
 
-LINKS_AT_ONCE = 10_000
+LINKS_AT_ONCE = 2000
+LINKS_A_BATCH = 20_000
+FIRST_BATCH_PAGES = 25
 WAIT_FOR_BUDGET = 0.2
 
 log = structlog.get_logger()
@@ -38,13 +40,14 @@ class Batches:
         self._ledger = ledger
         self._leads = links.Leads(run.job, ledger.bounds)
         self._inventory: set[str] = set()
+        self._most_pages = FIRST_BATCH_PAGES
 
     def release(self) -> None:
         self._ledger.reserved.pop(self._domain, None)
 
     async def take(self, run: RunRecord, limit: int, under_way: Sequence[Entry]) -> list[tuple[Entry, Page]] | None:
         """Of one depth, so that each page is found by its shortest way. None if nothing is due."""
-        reserved = self._ledger.reserved
+        reserved, limit = self._ledger.reserved, min(limit, self._most_pages)
         reserved[self._domain] = sum(entry.costs for entry in under_way)
         due = await self._db.frontier.due(self._domain, run.crawl_run_id, time.time(), limit + len(under_way) + 1)
         begun = {entry.key for entry in under_way}
@@ -93,6 +96,9 @@ class Batches:
         db, run = self._db, self._ledger.latest(run)
         if twins := {key for visit in visits for key in duplicates.twins(visit, run)}:
             duplicates.merge(visits, await db.pages.get_many(run.website_id, twins), run)
+        if visits:
+            # So that a batch's memory, and the time that it takes to write, do not depend on the site.
+            self._most_pages = 1 + LINKS_A_BATCH * len(visits) // (1 + sum(len(v.page.links) for v in visits))
         await copies.mark_copies(db, run, visits)
         for visit in visits:
             plan_revisit(visit, run.job)
@@ -117,6 +123,7 @@ class Batches:
         """Returns the number of pages that are new to the run, and the domains of all."""
         discovered, domains = 0, set()
         for some in _in_portions(visits):
+            await asyncio.sleep(0)
             if not (leads := self._leads.of(some)):
                 continue
             known = await self._db.pages.known(run.website_id, {lead.key for lead in leads})
@@ -156,7 +163,7 @@ class Batches:
 
 
 def _in_portions(visits: Sequence[Visit]) -> list[list[Visit]]:
-    """So that neither memory nor the time between two turns of the event loop grows with a batch's links."""
+    """The event loop gets a turn after each."""
     portions: list[list[Visit]] = [[]]
     size = 0
     for visit in visits:

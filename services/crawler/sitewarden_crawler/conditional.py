@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from sitewarden.backoff import http_date
+from sitewarden.crawldb.records import Reply
+from sitewarden.detect import Capture
 
 _SECOND = timedelta(seconds=1)
 
@@ -17,3 +19,10 @@ def conditions(headers: Iterable[tuple[str, str]], date: datetime | None) -> dic
     if modified and date and date - modified >= _SECOND:
         wanted["If-Modified-Since"] = found["last-modified"]
     return wanted
+
+
+def as_full_reply(answer: Capture, known: Reply) -> Capture:
+    """A 304 with the status and the content type that it stands for."""
+    typed = [header for header in known.headers if header[0] == "content-type"]
+    headers = (*typed, *[header for header in answer.headers if header[0] != "content-type"])
+    return Capture(answer.url, b"", headers, answer.date, known.status, answer.redirects, answer.certificate)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
-from typing import TypeVar, TypeVarTuple
+from typing import TypeVar, TypeVarTuple, cast
 
 import structlog
 
@@ -63,7 +63,10 @@ class Judge:
 
     async def outline(self, capture: Capture | None) -> Outline | None:
         """Of a reply that is no check of a page."""
-        judgement = capture and await self.read(len(capture.body), judge, Evidence(capture), Look(None))
+        if capture is None:
+            return None
+        no_look = cast(Look | None, Look(None))
+        judgement = await self.read(len(capture.body), judge, Evidence(capture), no_look)
         return judgement.bare.outline if judgement else None
 
     async def read(self, size: int, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:

@@ -91,6 +91,9 @@ class Crawler:
         self, shop: Workshop, session: aiohttp.ClientSession, ready: SliceReady, origin: Origin
     ) -> None:
         domain, config = ready.domain, self._config
+        # A run with many domains leaves a message for each when it ends early.
+        if not shop.ours(runs := await shop.runs_on(domain)):
+            return
         lease = await Lease.take(self._db.domains, domain, shop.lane, config.alone)
         if isinstance(lease, Busy):
             await self._wait_for_holder(ready, lease)
@@ -98,7 +101,7 @@ class Crawler:
         courier = Courier(session, self._robots, domain, lease, config.max_body_bytes)
         try:
             async with lease.held():
-                await Slice(shop, domain, lease, courier).work()
+                await Slice(shop, domain, lease, courier).work(runs)
         except* LeaseLost:
             log.warning("the lease ran out, so the batch under way was dropped", domain=domain)
         # Only after the release: work that arrived until then had its message turned away.

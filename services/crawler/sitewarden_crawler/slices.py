@@ -61,18 +61,17 @@ class Slice:
         self._progress = asyncio.Event()
         self._has_news = False
 
-    async def work(self) -> None:
+    async def work(self, runs: list[RunRecord]) -> None:
         try:
             async with self._tasks:
-                await self._work()
+                await self._work(runs)
         finally:
             for worker in self._workers.values():
                 worker.batches.release()
 
-    async def _work(self) -> None:
+    async def _work(self, runs: list[RunRecord]) -> None:
         shop, bucket, taking = self._shop, self._lease.bucket, True
         while (taking := taking and self._goes_on()) or self._under_way:
-            runs = await shop.runs_on(self._domain)
             ours = shop.ours(runs)
             self._abandon_all_but(ours)
             if ours:
@@ -85,6 +84,8 @@ class Slice:
             elif (wait := await shop.wait_on(self._domain, ours, bucket)) is not None and wait <= LONGEST_IDLE:
                 await pause(wait, shop.stop)
             else:
+                return
+            if not (runs := await shop.runs_on(self._domain)) and not self._under_way:
                 return
 
     def _goes_on(self) -> bool:
@@ -141,7 +142,7 @@ class Slice:
             timer.cancel()
 
     def _is_over(self, seconds: float, has_waiting: bool) -> bool:
-        """A long batch saves round trips. It is not worth them if it keeps back an alert, or pages behind a slow one."""
+        """A long batch saves round trips, but must not keep back an alert, or the pages behind a slow one."""
         is_pressed = self._has_news or not has_waiting or self._lease.wanted
         return seconds + _TIMER_SLACK >= (SHORT_BATCH_SECONDS if is_pressed else self._shop.batch_seconds)
 

@@ -5,9 +5,11 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from sitewarden.clock import utc_now
-from sitewarden.crawldb.records import Snapshot
+from sitewarden.crawldb.records import Snapshot, Stencil
 from sitewarden.detect import Capture, Evidence, Verdict, transport_key
+from sitewarden.detect.examination import markup_note
 from sitewarden.ids import derived_id
+from sitewarden_crawler import stencils
 from sitewarden_crawler.replies import Shelf
 from sitewarden_crawler.robots import forbids_following
 from sitewarden_crawler.visit import Visit
@@ -43,6 +45,7 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
         pending=verdict.pending and shelf.put(verdict.pending),
         memory=verdict.memory,
         circumstances=settled and circumstances(settled, rules_key),
+        stencil=_stencil(visit, evidence, verdict) if settled is evidence.fresh else None,
     )
     visit.bodies = shelf.bodies
     if outline := verdict.outline:
@@ -58,6 +61,14 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
             signature=outline.signature,
             shell=outline.shell,
         )
+
+
+def _stencil(visit: Visit, evidence: Evidence, verdict: Verdict) -> Stencil | None:
+    is_same = verdict.outline is not None and verdict.outline.digest == visit.before.document_digest
+    is_quiet = verdict.memory == evidence.memory and verdict.findings == (markup_note(),)
+    if is_same and is_quiet and evidence.last_seen and not evidence.script:
+        return stencils.cut(evidence.last_seen.body, evidence.fresh.body)
+    return None
 
 
 def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, screenshot: bytes | None) -> None:

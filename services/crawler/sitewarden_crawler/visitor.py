@@ -20,8 +20,8 @@ from sitewarden.runtime.workers import LARGE_BYTES, Workers
 from sitewarden.scope import Bounds
 from sitewarden.urls import domain_of
 from sitewarden.vault import Vault, WrongKey
-from sitewarden_crawler import presence, sessions
-from sitewarden_crawler.conditional import conditions
+from sitewarden_crawler import presence, sessions, stencils
+from sitewarden_crawler.conditional import as_full_reply, conditions
 from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden, Postponed
 from sitewarden_crawler.fetch import FetchError
 from sitewarden_crawler.judge import Judge, size_of
@@ -150,7 +150,9 @@ class Visitor:
         if is_expanded(visit, job):
             note_link_changes(visit, known=visit.before.baseline is not None, added=added)
         elif visit.entry.depth < job.max_depth:
-            visit.note = "it asks robots not to follow its links"
+            errand.extras.notes.append("it asks robots not to follow its links")
+        if errand.extras.notes:
+            visit.note = "; ".join(filter(None, (visit.note, *errand.extras.notes)))
         if job.sitemap and visit.is_start and page.last_seen:
             visit.change_page(sitemaps=await self._courier.sitemaps_of(page.last_seen.url, errand))
 
@@ -175,15 +177,15 @@ class Visitor:
             return capture
         if capture.status == HTTPStatus.NOT_MODIFIED:
             # Servers leave headers out of a 304, so one that differs is checked by a full fetch, once a day.
-            typed = [header for header in known.headers if header[0] == "content-type"]
-            own = [header for header in capture.headers if header[0] != "content-type"]
-            seen = circumstances(replace(capture, headers=(*typed, *own), status=known.status), self._rules_key)
+            seen = circumstances(as_full_reply(capture, known), self._rules_key)
             if seen == page.circumstances or (today := f"{seen} {capture.date:%F}") == page.checked_304:
                 return None
             capture = await courier.get(errand)
             visit.change_page(checked_304=today)
-        same_bytes = body_digest(capture.body) == known.body_digest
-        if not same_bytes or circumstances(capture, self._rules_key) != page.circumstances:
+        if circumstances(capture, self._rules_key) != page.circumstances:
+            return capture
+        fits = page.stencil is not None and stencils.fits(page.stencil, capture.body)
+        if not fits and body_digest(capture.body) != known.body_digest:
             return capture
         if conditions(capture.headers, capture.date) != conditions(known.headers, known.date):
             revalidated = {"headers": stored_headers(capture), "date": capture.date}
@@ -199,8 +201,6 @@ class Visitor:
             apply()
         else:
             await asyncio.to_thread(apply)
-        if errand.extras.notes:
-            visit.note = "; ".join(filter(None, (visit.note, *errand.extras.notes)))
         if verdict.outline and visit.entry.kind is Kind.PAGE and is_expanded(visit, errand.job):
             await self._find_sessions(visit, capture.url, errand)
         return verdict.trouble

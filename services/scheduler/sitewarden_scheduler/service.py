@@ -22,6 +22,7 @@ from sitewarden_scheduler.requests import Requests
 TICK_SECONDS = 1
 BACKLOG_SECONDS = 15
 AT_ONCE = 10
+DUE_AT_ONCE = 100
 
 DUE = Counter("sitewarden_due_websites", "Websites that fell due, and whether they got a run", ["outcome"])
 
@@ -52,16 +53,17 @@ class Scheduler:
 
     async def tick(self, now: datetime) -> bool:
         """Deal with the websites that have been due the longest. True if there may be more."""
-        due = await self._catalog.websites.due(now, AT_ONCE)
-        async with asyncio.TaskGroup() as group:
-            for website in due:
-                group.create_task(self._start(website, now))
-        return len(due) == AT_ONCE
+        due = await self._catalog.websites.due(now, DUE_AT_ONCE)
+        # The runs first: a crash in between leaves a website due, and its run's id taken.
+        for start in range(0, len(due), AT_ONCE):
+            async with asyncio.TaskGroup() as group:
+                for website in due[start : start + AT_ONCE]:
+                    group.create_task(self._start(website))
+        await self._catalog.websites.reschedule(*((w, next_due(w.frequency, w.timezone, w.id, now)) for w in due))
+        return len(due) == DUE_AT_ONCE
 
-    async def _start(self, website: Website, now: datetime) -> None:
-        # The run first: a crash in between leaves the website due, and its run's id taken.
+    async def _start(self, website: Website) -> None:
         run = await self._admission.admit_due(website)
-        await self._catalog.websites.reschedule(website, next_due(website.frequency, website.timezone, website.id, now))
         DUE.labels("started" if run else "skipped").inc()
         if not run and website.frequency != ADAPTIVE:
             log.info("due website skipped, since it has a run", website_id=website.id)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -44,6 +44,11 @@ class Websites:
     async def get(self, website_id: int) -> Website | None:
         async with self._engine.connect() as connection:
             return next(iter(await self._read(connection, websites.select().where(websites.c.id == website_id))), None)
+
+    async def get_many(self, customer_id: int, website_ids: Collection[int]) -> list[Website]:
+        query = websites.select().where(websites.c.customer_id == customer_id, websites.c.id.in_(website_ids))
+        async with self._engine.connect() as connection:
+            return await self._read(connection, query)
 
     async def page(self, customer_id: int, after: int, limit: int) -> list[Website]:
         query = websites.select().where(websites.c.customer_id == customer_id, websites.c.id > after)
@@ -108,11 +113,16 @@ class Websites:
             moment: datetime | None = await connection.scalar(sa.select(sa.func.min(websites.c.next_run_at)))
         return moment
 
-    async def reschedule(self, website: Website, next_run_at: datetime | None) -> None:
-        """Unless another scheduler or an edit has moved it since it was read."""
-        unmoved = websites.update().where(websites.c.id == website.id, websites.c.next_run_at == website.next_run_at)
-        async with self._engine.begin() as connection:
-            await connection.execute(unmoved.values(next_run_at=next_run_at))
+    async def reschedule(self, *moves: tuple[Website, datetime | None]) -> None:
+        """Each to its next time, unless another scheduler or an edit has moved it since it was read."""
+        unmoved = (websites.c.id == sa.bindparam("website"), websites.c.next_run_at == sa.bindparam("was"))
+        update = websites.update().where(*unmoved).values(next_run_at=sa.bindparam("due"))
+        # In one order, so that two schedulers cannot lock each other out.
+        ordered = sorted(moves, key=lambda move: move[0].id)
+        rows = [{"website": website.id, "was": website.next_run_at, "due": due} for website, due in ordered]
+        if rows:
+            async with self._engine.begin() as connection:
+                await connection.execute(update, rows)
 
     async def _add(
         self, connection: AsyncConnection, customer_id: int, settings: WebsiteInput, check_key: str | None = None

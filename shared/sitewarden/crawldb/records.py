@@ -74,7 +74,7 @@ class RunRecord(Run):
         return bool(self.job.seeds_key)
 
     def public(self) -> Run:
-        return Run.model_validate(dict(self))
+        return Run.model_validate(vars(self))
 
 
 class Kind(StrEnum):
@@ -212,6 +212,18 @@ class Revisit(Model):
     rank: float
 
 
+class Hole(NamedTuple):
+    gap: int
+    """The bytes since the hole before."""
+    is_comment: bool
+
+
+class Stencil(Model):
+    holes: tuple[Hole, ...]
+    digest: str
+    """Of all that is around them."""
+
+
 class Page(Model):
     website_id: int
     key: str
@@ -224,6 +236,8 @@ class Page(Model):
     memory: str = ""
     circumstances: str | None = None
     """The rules and transport facts under which `last_seen` was judged, if its bytes need no judging again."""
+    stencil: Stencil | None = None
+    """Any body that fits it says the same as `last_seen`."""
     checked_304: str | None = None
     """A 304 whose headers differed from the page's, and which a full fetch showed to mean nothing."""
     document_digest: str | None = None

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from contextlib import suppress
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
@@ -11,7 +12,7 @@ _USERINFO = re.compile(r"(?<=://)[^/\s@]+@")
 
 
 def without_credentials(text: str) -> str:
-    return _USERINFO.sub("", text)
+    return _USERINFO.sub("", text) if "@" in text else text
 
 
 def describe(error: BaseException) -> str:
@@ -26,10 +27,20 @@ def _scrub(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
     return {key: without_credentials(value) if isinstance(value, str) else value for key, value in event.items()}
 
 
+class _Lines:
+    def msg(self, line: str) -> None:
+        # Work goes on when nobody reads the log any more, or its disk is full.
+        with suppress(OSError, ValueError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = exception = msg
+
+
 def configure_logs(level: str, style: str) -> None:
     shared: list[Processor] = [
         structlog.contextvars.merge_contextvars,
-        structlog.stdlib.add_log_level,
+        structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
         _scrub,
@@ -44,12 +55,12 @@ def configure_logs(level: str, style: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(formatter(processors=[formatter.remove_processors_meta, renderer], foreign_pre_chain=shared))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("sitewarden").setLevel(level.upper())
     # The broker adapter reports each lost connection in one line; its driver would add tracebacks.
     for driver in ("aiormq", "aio_pika"):
         logging.getLogger(driver).setLevel(logging.CRITICAL)
     structlog.configure(
-        processors=[*shared, formatter.wrap_for_formatter],
-        logger_factory=lambda *_: logging.getLogger("sitewarden"),
+        # Ours pass by the standard library, which would treble what a line costs.
+        processors=[*shared, renderer],
+        logger_factory=lambda *_: _Lines(),
         wrapper_class=structlog.make_filtering_bound_logger(level),
     )

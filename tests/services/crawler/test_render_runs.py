@@ -66,8 +66,9 @@ async def test_a_crawl_signs_in_once_for_all_its_pages(rendering, site):
 @pytest.mark.slow
 async def test_the_run_notes_an_allowance_that_is_used_up(rendering, app, monkeypatch):
     monkeypatch.setattr(allowance, "MAX_REQUESTS", 1)
-    (note,) = (await rendering.check(app.url(), render=True)).run.notes
-    assert "used up its allowance of 1 requests" in note.reason
+    for _ in range(2):
+        (note,) = (await rendering.check(app.url(), render=True)).run.notes
+        assert "used up its allowance of 1 requests" in note.reason
 
 
 @pytest.mark.slow

@@ -110,7 +110,7 @@ async def test_a_token_finds_its_customer_and_no_other_spelling_does(catalog):
 async def test_times_keep_their_microseconds_whatever_their_zone(catalog):
     moment = datetime(2027, 3, 1, 12, 0, 0, 700_001, timezone(timedelta(hours=5)))
     website = await catalog.websites.add(1, settings())
-    await catalog.websites.reschedule(website, moment)
+    await catalog.websites.reschedule((website, moment))
     stored = (await catalog.websites.get(website.id)).next_run_at
     assert (stored, stored.tzinfo) == (moment, UTC)
 
@@ -129,7 +129,7 @@ async def test_an_edit_keeps_the_due_time_unless_it_changes_the_schedule(catalog
     website = await catalog.websites.add(1, settings())
     assert (await catalog.websites.edit(website.id, with_fields(name="x"))).next_run_at == website.next_run_at
     await catalog.websites.edit(website.id, with_fields(frequency="manual"))
-    await catalog.websites.reschedule(website, utc_now())
+    await catalog.websites.reschedule((website, utc_now()))
     assert (await catalog.websites.get(website.id)).next_run_at is None
 
 
