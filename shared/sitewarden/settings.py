@@ -3,18 +3,30 @@
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from sitewarden.errors import InvalidInput
+from sitewarden.mailboxes import parse_mailbox
 from sitewarden.wire import causes
 
 PREFIX = "SITEWARDEN_"
 
 _SCHEMES = {"broker_url": ("amqp", "amqps"), "mysql_url": ("mysql",), "mongo_url": ("mongodb", "mongodb+srv")}
+SMTP_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+
+
+def _parts(url: str) -> SplitResult | None:
+    """None unless it names one server and has no query or fragment."""
+    try:
+        parts = urlsplit(url)
+        named = parts.hostname and parts.port != 0 and url.isprintable() and " " not in parts.hostname
+    except ValueError:
+        return None
+    return parts if named and not parts.query and not parts.fragment else None
 
 
 def _networks(value: object) -> object:
@@ -79,6 +91,36 @@ class Settings(BaseSettings):
         if parts.scheme == "mysql" and not parts.path.strip("/"):
             raise InvalidInput("it names no database; end it with one, as in mysql://host/sitewarden")
         return url
+
+    @field_validator("public_url", "llm_url")
+    @classmethod
+    def _base_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = _parts(url)
+        if not parts or parts.scheme not in ("http", "https") or "@" in parts.netloc or " " in url:
+            raise InvalidInput("it must have the form https://host:port/path, without a password or a query")
+        return url.rstrip("/")
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _mail_server(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        parts = _parts(url.get_secret_value())
+        if not parts or parts.scheme not in SMTP_PORTS or parts.path.strip("/"):
+            raise InvalidInput(
+                "it must be smtp://host:port, smtp+starttls://user:password@host:port or smtps://…, "
+                "with any / ? or # in the password percent-encoded"
+            )
+        return url
+
+    @field_validator("mail_from")
+    @classmethod
+    def _sender(cls, sender: str | None) -> str | None:
+        if sender is not None:
+            parse_mailbox(sender)
+        return sender
 
     def require(self, name: str) -> str:
         value: SecretStr | None = getattr(self, name)

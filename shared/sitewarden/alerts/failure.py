@@ -1,11 +1,14 @@
 """Why did an alert not arrive, and could waiting help?"""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import unquote
 
-from sitewarden.backoff import retry_after
-from sitewarden.clock import utc_now
+from sitewarden.alerts.outline import cut, one_line
+from sitewarden.channels import MASK
 
-_WORTH_RETRYING = (408, 409, 425, 429)
+MAX_QUOTED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,9 +20,18 @@ class Failure:
     """The seconds that the receiver asked for."""
 
 
-def http_failure(status: int, wait: str | None, words: str = "") -> Failure:
-    """`wait` is the reply's Retry-After header."""
-    if 300 <= status < 400:
-        return Failure(f"HTTP {status}: redirects are not followed; give the channel the final URL", False)
-    reason = f"HTTP {status}: {words}" if words else f"HTTP {status}"
-    return Failure(reason, status >= 500 or status in _WORTH_RETRYING, retry_after(wait, utc_now()))
+def secrets_in(url: str) -> list[str]:
+    """Any part of it may be one, save the scheme, the names of options, and parts too short to be a token."""
+    rest = url.partition("://")[2]
+    parts = re.split(r"[?&][^=&]*=|[/:@?&,]", rest)
+    login = rest.partition("/")[0].rpartition("@")[0]
+    found = [part for part in parts if len(part) >= 6] + login.split(":")[-1:]
+    return [form for part in found for form in (part, unquote(part))]
+
+
+def quotable(words: str, secrets: Iterable[str]) -> str:
+    """Providers like to repeat the token that they refuse."""
+    words = one_line(words)
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        words = re.sub(re.escape(secret), MASK, words, flags=re.IGNORECASE)
+    return cut(words, MAX_QUOTED)

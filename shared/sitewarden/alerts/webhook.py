@@ -5,11 +5,14 @@ from standardwebhooks import Webhook
 from yarl import URL
 
 from sitewarden.alerts.alert import Alert
-from sitewarden.alerts.failure import Failure, http_failure
+from sitewarden.alerts.failure import Failure, secrets_in
+from sitewarden.alerts.replies import read_reply
 from sitewarden.channels import Channel
 from sitewarden.clock import utc_now
 from sitewarden.messages import ChangeDetected
 from sitewarden.runtime.http import diagnose
+
+MAX_REPLY_BYTES = 16_384
 
 
 class _Gathered(ChangeDetected):
@@ -37,6 +40,7 @@ async def send_webhook(session: aiohttp.ClientSession, channel: Channel, alert: 
     now, payload = utc_now(), _body(alert).model_dump_json()
     headers = {
         "Content-Type": "application/json",
+        "Accept-Encoding": "identity",
         "webhook-id": alert.id,
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(channel.secret).sign(alert.id, now, payload),
@@ -44,7 +48,9 @@ async def send_webhook(session: aiohttp.ClientSession, channel: Channel, alert: 
     url = URL(channel.url, encoded=True)
     try:
         async with session.post(url, data=payload.encode(), headers=headers, allow_redirects=False) as reply:
-            return None if 200 <= reply.status < 300 else http_failure(reply.status, reply.headers.get("Retry-After"))
+            if 200 <= reply.status < 300:
+                return None
+            return (await read_reply(reply, MAX_REPLY_BYTES)).failure([*secrets_in(channel.url), channel.secret])
     except (aiohttp.ClientError, OSError) as error:
         found = diagnose(error)
         return Failure(found.reason, found.transient)

@@ -6,9 +6,14 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from sitewarden.catalog.schema import channels
-from sitewarden.channels import Channel, ChannelInput
+from sitewarden.channels import Channel, ChannelInput, new_secret
 from sitewarden.clock import utc_now
-from sitewarden.vault import Vault
+from sitewarden.vault import Vault, WrongKey
+
+
+def _target(channel: ChannelInput) -> dict[str, str]:
+    made = {"secret": new_secret()} if channel.kind == "webhook" else {}
+    return made | channel.model_dump(exclude={"kind", "name"}, exclude_none=True)
 
 
 class Channels:
@@ -18,10 +23,16 @@ class Channels:
 
     async def add(self, customer_id: int, channel: ChannelInput) -> Channel:
         row = {"customer_id": customer_id, "kind": channel.kind, "name": channel.name, "created_at": utc_now()}
-        target = channel.model_dump(exclude={"kind", "name"})
+        target = _target(channel)
         async with self._engine.begin() as connection:
             added = await connection.execute(channels.insert().values(sealed_target=self._vault.seal(target), **row))
         return Channel.model_validate({**row, **target, "id": added.lastrowid})
+
+    async def edit(self, channel_id: int, channel: ChannelInput) -> Channel | None:
+        values = {"name": channel.name, "sealed_target": self._vault.seal(_target(channel))}
+        async with self._engine.begin() as connection:
+            await connection.execute(channels.update().where(channels.c.id == channel_id).values(values))
+        return await self.get(channel_id)
 
     async def get(self, channel_id: int) -> Channel | None:
         return next(iter(await self._read(channels.select().where(channels.c.id == channel_id))), None)
@@ -38,4 +49,10 @@ class Channels:
     async def _read(self, query: sa.Select[Any]) -> list[Channel]:
         async with self._engine.connect() as connection:
             rows = await connection.execute(query)
-        return [Channel.model_validate({**row._mapping, **self._vault.unseal(row.sealed_target)}) for row in rows]
+        return [Channel.model_validate({**row._mapping, **self._unseal(row.sealed_target)}) for row in rows]
+
+    def _unseal(self, sealed: str) -> dict[str, object]:
+        try:
+            return self._vault.unseal(sealed)
+        except WrongKey:
+            return {"locked": True}
