@@ -1,7 +1,6 @@
 """How does a request reach its handler? Past the token check, and with every error turned into a problem."""
 
 from functools import cache, partial
-from hmac import compare_digest
 
 import structlog
 from aiohttp import web
@@ -9,20 +8,50 @@ from aiohttp.typedefs import Handler
 from prometheus_client import Counter
 from pydantic import ValidationError
 
-from sitewarden import __version__
-from sitewarden.catalog.customers import DEFAULT_CUSTOMER, token_digest
 from sitewarden.errors import InvalidInput
 from sitewarden.runtime.health import Health
 from sitewarden.vault import WrongKey
 from sitewarden.wire import causes, explain
-from sitewarden_api import changes, channels, customers, runs, websites
-from sitewarden_api.call import Backend, Call, Route
+from sitewarden_api import (
+    changes,
+    channels,
+    customers,
+    dashboard,
+    dead_letters,
+    deliveries,
+    feeds,
+    runs,
+    screenshots,
+    websites,
+)
+from sitewarden_api.atom import read_feed
+from sitewarden_api.call import Backend, Call, Jpeg, Route, identify
+from sitewarden_api.links import FEED, PREFIX
 from sitewarden_api.openapi import describe_api
 from sitewarden_api.problems import Problem
 
-PREFIX = "/api/v1"
 MAX_BODY_BYTES = 1_000_000
-ROUTES = [*websites.ROUTES, *runs.ROUTES, *changes.ROUTES, *channels.ROUTES, *customers.ROUTES]
+ROUTES = [
+    *websites.ROUTES,
+    *runs.ROUTES,
+    *changes.ROUTES,
+    *screenshots.ROUTES,
+    *feeds.ROUTES,
+    *channels.ROUTES,
+    *deliveries.ROUTES,
+    *dead_letters.ROUTES,
+    *customers.ROUTES,
+]
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self';"
+        " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # The sign-in link and the feeds have their secrets in their addresses.
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 REPLIES = Counter("sitewarden_api_replies", "Replies of the API, by route and status", ["route", "status"])
 
@@ -35,10 +64,12 @@ def make_app(backend: Backend, health: Health) -> web.Application:
         try:
             response = await handler(request)
         except Exception as error:
-            response = (await _as_problem(error, request, health)).response()
-        resource = request.match_info.route.resource
-        REPLIES.labels(resource.canonical if resource else "unknown", response.status).inc()
-        response.headers.update({"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"})
+            problem = await _as_problem(error, request, health)
+            browsing = "text/html" in request.headers.get("Accept", "") and not request.path.startswith("/api/")
+            response = await dashboard.error_page(problem) if browsing else problem.response()
+        REPLIES.labels(_route_name(request), response.status).inc()
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
     description = cache(partial(describe_api, PREFIX, ROUTES))
@@ -46,29 +77,32 @@ def make_app(backend: Backend, health: Health) -> web.Application:
     async def openapi(request: web.Request) -> web.Response:
         return web.json_response(description())
 
-    async def index(request: web.Request) -> web.Response:
-        return web.json_response({"name": "Sitewarden", "version": __version__, "openapi": "/openapi.json"})
-
     app = web.Application(middlewares=[problems], client_max_size=MAX_BODY_BYTES)
-    app.add_routes([*health.routes(), web.get("/", index), web.get("/openapi.json", openapi)])
+    app.add_routes([*health.routes(), web.get("/openapi.json", openapi), web.get(FEED, partial(read_feed, backend))])
+    app.add_routes(dashboard.routes(backend))
     app.add_routes(web.route(route.method, PREFIX + route.path, partial(_answer, backend, route)) for route in ROUTES)
     return app
+
+
+def _route_name(request: web.Request) -> str:
+    """For logs and metrics, since the path itself may hold a secret."""
+    resource = request.match_info.route.resource
+    return resource.canonical if resource else "unknown"
 
 
 async def _answer(backend: Backend, route: Route, request: web.Request) -> web.Response:
     reply = await route.handler(await _authenticate(backend, request))
     if reply is None:
         return web.Response(status=route.status)
+    if isinstance(reply, Jpeg):
+        return reply.response()
     return web.Response(text=reply.model_dump_json(), status=route.status, content_type="application/json")
 
 
 async def _authenticate(backend: Backend, request: web.Request) -> Call:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and (token := token.strip()):
-        if backend.admin_token and compare_digest(token_digest(token), token_digest(backend.admin_token)):
-            return Call(request, backend, DEFAULT_CUSTOMER, is_admin=True)
-        if owner := await backend.catalog.customers.owner_of(token):
-            return Call(request, backend, owner, is_admin=False)
+    if scheme.lower() == "bearer" and (call := await identify(backend, request, token.strip())):
+        return call
     raise Problem(401, "send a valid token, as `Authorization: Bearer TOKEN`", headers={"WWW-Authenticate": "Bearer"})
 
 
@@ -91,5 +125,5 @@ async def _as_problem(error: Exception, request: web.Request, health: Health) ->
             return Problem(error.status, f"there is no route {request.method} {request.rel_url.raw_path}", (), allowed)
     if faults := await health.faults():
         return Problem(503, f"cannot reach the {' or the '.join(faults)}; try again", headers={"Retry-After": "5"})
-    log.error("request failed", method=request.method, path=request.rel_url.raw_path, exc_info=error)
+    log.error("request failed", method=request.method, route=_route_name(request), exc_info=error)
     return Problem(500, "the request failed; the API's log has the cause")

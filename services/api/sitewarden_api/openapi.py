@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from sitewarden import __version__
-from sitewarden_api.call import Route
+from sitewarden_api.call import Jpeg, Route
 from sitewarden_api.problems import PROBLEM_TYPE, ProblemDocument
 
 Json = dict[str, Any]
@@ -32,7 +32,9 @@ def describe_api(prefix: str, routes: Sequence[Route]) -> Json:
 
     paths: defaultdict[str, Json] = defaultdict(dict)
     for route in routes:
-        reply = _reply(route)
+        done = content(reply, "serialization") if (reply := _reply(route)) else {}
+        if get_type_hints(route.handler)["return"] is Jpeg:
+            done = {"content": {"image/jpeg": {}}}
         queried = schemas["$defs"][route.query.__name__]["properties"] if route.query else {}
         paths[prefix + route.path][route.method.lower()] = {
             "operationId": route.handler.__name__,
@@ -46,7 +48,7 @@ def describe_api(prefix: str, routes: Sequence[Route]) -> Json:
             ],
             **({"requestBody": {"required": True, **content(route.body, "validation")}} if route.body else {}),
             "responses": {
-                str(route.status): {"description": "Done", **(content(reply, "serialization") if reply else {})},
+                str(route.status): {"description": "Done", **done},
                 "default": {"description": "A problem", **content(ProblemDocument, "serialization", PROBLEM_TYPE)},
             },
         }

@@ -29,12 +29,12 @@ class Problem(Exception):
     ) -> None:
         super().__init__(detail)
         errors = tuple(FieldError(field=name, detail=cause) for name, cause in fields)
-        self._document = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=errors)
-        self._headers = headers
+        self.document = ProblemDocument(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=errors)
+        self.headers = headers
 
     def response(self) -> web.Response:
-        body = self._document.model_dump_json().encode()
-        return web.Response(body=body, status=self._document.status, content_type=PROBLEM_TYPE, headers=self._headers)
+        body = self.document.model_dump_json().encode()
+        return web.Response(body=body, status=self.document.status, content_type=PROBLEM_TYPE, headers=self.headers)
 
 
 def not_found(what: str) -> Problem:

@@ -1,14 +1,20 @@
 import asyncio
+from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import pytest
+import zstandard
 from aiohttp.test_utils import TestClient, TestServer
 
 from sitewarden.alerts import Senders
 from sitewarden.broker import Broker
+from sitewarden.clock import utc_now
+from sitewarden.crawldb.records import Body, ChangeRecord, Reply, Sighting, Snapshot
+from sitewarden.ids import random_id
 from sitewarden.runtime.health import Health
 from sitewarden.settings import Settings
 from sitewarden_api import Backend, make_app
-from tests.support.records import LOOPBACK, VAULT
+from tests.support.records import LOOPBACK, URL, VAULT, a_change
 
 
 class Api:
@@ -24,6 +30,30 @@ class Api:
                 assert (await reply.json(content_type=None))["status"] == reply.status
             return await reply.json(content_type=None)
 
+    async def found(self, urls=(URL,), before=None, after=None, **fields):
+        """Stores a change as a crawler would."""
+        usual = {"website_id": 1, "crawl_run_id": "r", "customer_id": 1, "pool": "p"}
+        change = a_change(ChangeRecord, **usual | fields, urls=urls)
+        ids = {"website_id": change.website_id, "crawl_run_id": "r", "change_id": change.id, "page_key": "k"}
+        seen = [Sighting(id=random_id(), url=url, before=before, after=after, **ids) for url in urls]
+        await self.backend.db.changes.add_sightings(seen)
+        await self.backend.db.changes.add([change])
+        return change
+
+    async def snapshot(self, picture=None):
+        snapshots, body_id = self.backend.db.snapshots, picture and random_id()
+        if picture:
+            await snapshots.add_bodies([Body(body_id, 1, zstandard.compress(picture))])
+        reply = Reply(body_id="b", body_digest="d", size=1, url=URL, status=200, headers=(), date=None)
+        ids = {"id": random_id(), "website_id": 1, "page_key": "k", "page_version": 1, "crawl_run_id": "r"}
+        await snapshots.add([Snapshot(**ids, taken_at=utc_now(), reply=reply, screenshot_id=body_id)])
+        return ids["id"]
+
+    async def found_with_screenshots(self, before=b"before", after=b"after", **fields):
+        """The change, and the id of the snapshot after it."""
+        before, after = await self.snapshot(before), await self.snapshot(after)
+        return await self.found(before=before, after=after, **fields), after
+
 
 @pytest.fixture
 async def api(sqlite_catalog, sqlite_db, embedded_transport):
@@ -33,3 +63,16 @@ async def api(sqlite_catalog, sqlite_db, embedded_transport):
         backend = Backend(*stores, VAULT, "admin-token", max_rate=50, senders=senders)
         async with TestClient(TestServer(make_app(backend, health))) as client:
             yield Api(client, backend)
+
+
+@pytest.fixture
+async def replica(api):
+    """Starts another API on the same stores, with other settings."""
+    async with AsyncExitStack() as stack:
+
+        async def start(**settings):
+            backend = replace(api.backend, **settings)
+            client = TestClient(TestServer(make_app(backend, Health({}, asyncio.Event()))))
+            return Api(await stack.enter_async_context(client), backend)
+
+        yield start

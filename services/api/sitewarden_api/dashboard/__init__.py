@@ -1,0 +1,18 @@
+"""The dashboard. A page is a module with `PAGES`, listed here, and a template that extends `base.html`."""
+
+from functools import partial
+
+from aiohttp import web
+
+from sitewarden_api.call import Backend
+from sitewarden_api.dashboard import assets, change, feeds, inbox, sign_in
+from sitewarden_api.dashboard.visit import answer, error_page
+
+PAGES = [*inbox.PAGES, *change.PAGES, *feeds.PAGES, *sign_in.PAGES]
+
+__all__ = ["PAGES", "error_page", "routes"]
+
+
+def routes(backend: Backend) -> list[web.RouteDef]:
+    behind_sign_in = [web.route(page.method, page.path, partial(answer, backend, page)) for page in PAGES]
+    return [*assets.routes(), *sign_in.routes(backend), *behind_sign_in]

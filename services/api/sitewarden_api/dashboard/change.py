@@ -1,0 +1,38 @@
+"""What is known about one change? Alerts and feeds link to this page."""
+
+from typing import Literal
+
+from aiohttp import web
+from pydantic import Field
+
+from sitewarden.wire import Model
+from sitewarden_api.changes import own_change
+from sitewarden_api.dashboard.visit import Page, Visit
+from sitewarden_api.links import SCREENSHOT
+from sitewarden_api.screenshots import get_screenshot, screenshots_of
+
+
+class ChangePageQuery(Model):
+    view: Literal["inline", "split"] = "inline"
+    pictured: int = Field(0, ge=0)
+    """Which page's screenshots are shown."""
+
+
+async def change_page(visit: Visit) -> web.Response:
+    query, change = visit.query(ChangePageQuery), await own_change(visit)
+    screenshots = await screenshots_of(visit.backend.db, change)
+    return await visit.show(
+        "change.html",
+        change=change,
+        website=(await visit.websites([change.website_id])).get(change.website_id),
+        view=query.view,
+        screenshots=screenshots,
+        pictured=query.pictured if query.pictured < len(screenshots) else 0,
+    )
+
+
+async def screenshot(visit: Visit) -> web.Response:
+    return (await get_screenshot(visit)).response()
+
+
+PAGES = [Page("GET", "/changes/{id}", change_page), Page("GET", SCREENSHOT, screenshot)]
