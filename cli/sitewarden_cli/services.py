@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -22,10 +22,20 @@ log = structlog.get_logger()
 
 
 def _api(stores: Stores, health: Health, admin_token: str | None) -> web.Application:
+    from sitewarden.alerts import Senders
     from sitewarden_api import Backend, make_app
 
-    backend = Backend(stores.catalog, stores.db, stores.broker, stores.vault, admin_token, stores.settings.max_rate)
-    return make_app(backend, health)
+    settings, senders = stores.settings, Senders.from_settings(stores.settings)
+    opened = stores.catalog, stores.db, stores.broker, stores.vault
+    backend = Backend(*opened, admin_token, settings.max_rate, public_url=settings.public_url, senders=senders)
+
+    async def sending(app: web.Application) -> AsyncIterator[None]:
+        async with senders:
+            yield
+
+    app = make_app(backend, health)
+    app.cleanup_ctx.append(sending)
+    return app
 
 
 def _start(data: Path | None, service: str) -> Settings:
@@ -91,8 +101,11 @@ def run_serve(data: Path | None, host: str, port: int) -> None:
 
 
 def _welcome(url: str, token: str) -> str:
+    from sitewarden_api import sign_in_link
+
     return (
         f"Sitewarden is at {url}, and the administrator's token is {token}\n"
+        f"To sign in, open {sign_in_link(url, token)}\n"
         "To watch a website:\n"
         f"  curl {url}/api/v1/websites -H 'Authorization: Bearer {token}' -d '{{\"url\": \"https://example.com\"}}'"
     )

@@ -59,9 +59,7 @@ def require_browser(settings: Settings) -> None:
 def _notifier(stores: Stores) -> Service:
     from sitewarden_notifier import Notifier
 
-    own = stores.settings.notify_allow_networks
-    guard = Guard(stores.settings.allow_networks) if own is None else Guard(own, "SITEWARDEN_NOTIFY_ALLOW_NETWORKS")
-    return Notifier(stores.catalog, stores.broker, guard).run
+    return Notifier(stores.settings, stores.catalog, stores.db, stores.broker).run
 
 
 WORKERS: dict[str, Callable[[Stores], Service]] = {"scheduler": _scheduler, "crawler": _crawler, "notifier": _notifier}

@@ -11,6 +11,9 @@ from sitewarden.severity import Severity
 from sitewarden.websites import Depth, Id
 from sitewarden.wire import Model
 
+MAX_EVENT_CHANGES = 1000
+MAX_EVENT_BYTES = 1_000_000
+
 
 class RunStatus(StrEnum):
     QUEUED = "queued"
@@ -112,6 +115,8 @@ class ChangeDetected(Message):
     website_url: str
     crawl_run_id: str = Field(max_length=100)
     final: bool
+    sequence: int = Field(0, ge=0)
+    """How many events of its run came before it."""
     changes: tuple[Change, ...]
 
 
@@ -150,5 +155,7 @@ class WebsiteDeleted(Message):
 
 
 class DeliveryDue(Message):
+    """The dead letter of a failed delivery. Replaying it sends the delivery again."""
+
     routing_key = "delivery.due"
     delivery_id: str = Field(max_length=100)

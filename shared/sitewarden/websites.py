@@ -9,9 +9,9 @@ from sitewarden.access import Access, BasicAuth, check_ca_bundle, check_cookies,
 from sitewarden.detect import Rules, check_rules
 from sitewarden.errors import InvalidInput
 from sitewarden.headers import check_headers
+from sitewarden.preferences import Preferences
 from sitewarden.schedule import check_frequency, check_timezone
 from sitewarden.scope import MAX_SEEDS, Scope, check_patterns, check_seeds
-from sitewarden.severity import Severity
 from sitewarden.steps import Steps
 from sitewarden.urls import parse_url
 from sitewarden.wire import Input, Model
@@ -50,9 +50,8 @@ class CrawlOptions(Model):
         return Rules(self.ignore, self.only, self.alert_when)
 
 
-class Subscription(Input):
+class Subscription(Preferences):
     channel_id: Id
-    min_severity: Severity = Severity.LOW
 
 
 class WebsiteSettings(CrawlOptions):

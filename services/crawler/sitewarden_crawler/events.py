@@ -8,11 +8,8 @@ from sitewarden.broker import Broker
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import ChangeRecord, Outgoing, RunRecord
 from sitewarden.ids import derived_id
-from sitewarden.messages import ChangeDetected
+from sitewarden.messages import MAX_EVENT_BYTES, MAX_EVENT_CHANGES, ChangeDetected
 from sitewarden.severity import Severity
-
-MAX_EVENT_CHANGES = 1000
-MAX_EVENT_BYTES = 1_000_000
 
 log = structlog.get_logger()
 
@@ -66,6 +63,7 @@ async def _publish(db: CrawlDb, broker: Broker, run: RunRecord, outgoing: Outgoi
         website_url=run.job.url,
         crawl_run_id=run.crawl_run_id,
         final=outgoing.final,
+        sequence=run.events_sent,
         changes=tuple(stored[change_id].public() for change_id in outgoing.change_ids if change_id in stored),
     )
     await broker.publish(event)

@@ -9,6 +9,8 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sitewarden.catalog.channels import Channels
 from sitewarden.catalog.customers import Customers
 from sitewarden.catalog.deliveries import Deliveries
+from sitewarden.catalog.holding import Holding
+from sitewarden.catalog.outbox import Outbox
 from sitewarden.catalog.schema import REVISION
 from sitewarden.catalog.websites import Websites
 from sitewarden.errors import NotMigrated, SitewardenError, StoreTooNew
@@ -25,6 +27,8 @@ class Catalog:
         self.websites = Websites(engine, vault)
         self.channels = Channels(engine, vault)
         self.deliveries = Deliveries(engine)
+        self.holding = Holding(engine)
+        self.outbox = Outbox(engine)
 
     @classmethod
     def on_mysql(cls, url: str, vault: Vault) -> Self:

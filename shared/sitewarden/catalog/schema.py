@@ -65,17 +65,36 @@ deliveries = table(
     serial(),
     sa.Column("delivery_id", sa.String(32), nullable=False, unique=True),
     belongs_to("customer"),
-    belongs_to("website"),
+    sa.Column("website_id", Number, sa.ForeignKey("websites.id", ondelete="CASCADE"), index=True),
     belongs_to("channel"),
-    sa.Column("event_id", sa.String(100), nullable=False),
-    sa.Column("crawl_run_id", sa.String(100), nullable=False),
-    sa.Column("payload", LongBytes, nullable=False),
+    sa.Column("event_id", sa.String(100)),
+    sa.Column("crawl_run_id", sa.String(100)),
+    sa.Column("digest", sa.Boolean, nullable=False),
+    sa.Column("merged_into", sa.String(32)),
     sa.Column("status", sa.String(20), nullable=False),
     sa.Column("attempts", sa.Integer, nullable=False),
-    sa.Column("error", LongText),
-    sa.Column("created_at", Moment, nullable=False),
-    sa.Column("next_attempt_at", Moment),
+    sa.Column("created_at", Moment, nullable=False, index=True),
+    # When it is released if held, tried if pending, and dead-lettered if failed. While claimed, when the claim ends.
+    sa.Column("due_at", Moment),
+    sa.Column("claim", sa.String(32)),
+    sa.Column("retry_until", Moment, nullable=False),
     sa.Column("delivered_at", Moment),
+    sa.Column("quiet_hours", sa.String(300)),
+    sa.Column("error", LongText),
+    # One event to a line. It is emptied once it is of no more use.
+    sa.Column("payload", LongBytes, nullable=False),
+    sa.Index("ix_deliveries_due", "status", "due_at", "channel_id"),
+    sa.Index("ix_deliveries_channel_due", "channel_id", "status", "due_at"),
+)
+
+outages = table(
+    "outages",
+    metadata,
+    belongs_to("channel", primary_key=True),
+    sa.Column("rounds", sa.Integer, nullable=False),
+    sa.Column("failed_at", Moment, nullable=False),
+    sa.Column("rests_until", Moment, nullable=False),
+    sa.Column("error", LongText, nullable=False),
 )
 
 feeds = table(

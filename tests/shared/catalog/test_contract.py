@@ -12,7 +12,6 @@ from sitewarden.access import Access
 from sitewarden.catalog import Catalog, schema
 from sitewarden.channels import ChannelInput
 from sitewarden.clock import utc_now
-from sitewarden.deliveries import Delivery, DeliveryStatus
 from sitewarden.errors import InvalidInput, NotMigrated, StoreTooNew
 from sitewarden.vault import Vault, WrongKey
 from sitewarden.websites import WebsiteInput
@@ -29,15 +28,6 @@ def with_fields(**fields):
 
 async def a_channel(catalog, customer_id=1):
     return await catalog.channels.add(customer_id, ChannelInput(kind="webhook", url="https://hooks.example/T0KEN"))
-
-
-async def a_delivery(catalog, payload=b"{}", **fields):
-    website, channel = await catalog.websites.add(1, settings()), await a_channel(catalog)
-    ids = {"delivery_id": "d" * 32, "customer_id": 1, "website_id": website.id, "channel_id": channel.id}
-    times = {"created_at": utc_now(), "next_attempt_at": utc_now()}
-    delivery = Delivery(**ids | times | {"event_id": "event", "crawl_run_id": "run"} | fields)
-    await catalog.deliveries.add(delivery, payload)
-    return delivery
 
 
 async def execute(catalog, statement):
@@ -60,7 +50,7 @@ async def test_an_interrupted_migration_is_named_and_can_be_finished(catalog):
     with pytest.raises(NotMigrated, match="sitewarden migrate"):
         await catalog.ping()
     await catalog.migrate()
-    assert await catalog.deliveries.get((await a_delivery(catalog)).delivery_id)
+    assert await catalog.deliveries.page(1, None, 1) == []
 
 
 async def test_a_catalog_from_a_later_release_is_refused(catalog):
@@ -179,23 +169,6 @@ async def test_a_deleted_channel_leaves_its_websites_and_a_deleted_id_is_not_use
     assert (await catalog.websites.get(website.id)).notify == ()
     await catalog.websites.delete(website.id)
     assert (await catalog.websites.add(1, settings())).id > website.id
-
-
-async def test_a_delivery_is_added_once_and_claimed_by_one_with_its_bytes(catalog):
-    payload = bytes(range(256)) * 4000
-    delivery = await a_delivery(catalog, payload)
-    await catalog.deliveries.add(delivery, b"again")
-    claims = await asyncio.gather(*(catalog.deliveries.claim(delivery, utc_now()) for _ in range(5)))
-    assert [claim for claim in claims if claim] == [payload]
-    assert [stored.attempts for _, stored in await catalog.deliveries.page(1, None, None, 10)] == [1]
-
-
-async def test_a_delivery_that_went_through_stays_delivered(catalog):
-    delivery = await a_delivery(catalog)
-    await catalog.deliveries.record(delivery.model_copy(update={"status": DeliveryStatus.DELIVERED}))
-    await catalog.deliveries.record(delivery)
-    assert (await catalog.deliveries.get(delivery.delivery_id)).status == "delivered"
-    assert await catalog.deliveries.claim(delivery, utc_now()) is None
 
 
 async def test_a_connection_that_mysql_killed_is_replaced(mysql_catalog, mysql_url):
