@@ -34,6 +34,8 @@ def _crawler_config(stores: Stores, guard: Guard) -> "CrawlerConfig":
         cores=settings.cores,
         browser=settings.browser,
         render_pages=settings.render_pages,
+        # A round trip to a server costs far more than one to a file.
+        batch_seconds=5 if settings.mongo_url else 1,
     )
 
 
@@ -46,7 +48,8 @@ def _crawler(stores: Stores, config: "CrawlerConfig | None" = None) -> Service:
 
 def own_crawler(stores: Stores, guard: Guard, pool: str) -> Service:
     """That of a `check` or a `crawl`, which works for nobody else."""
-    return _crawler(stores, replace(_crawler_config(stores, guard), pool=pool, alone=True, idle=timedelta(seconds=3)))
+    usual = _crawler_config(stores, guard)
+    return _crawler(stores, replace(usual, pool=pool, alone=True, idle=timedelta(seconds=3), batch_seconds=1))
 
 
 def require_browser(settings: Settings) -> None:

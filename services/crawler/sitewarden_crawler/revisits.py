@@ -7,11 +7,11 @@ from sitewarden.crawldb.records import Tempo
 HOUR = 3600.0
 WEEK = 168 * HOUR
 SHORTEST = HOUR
-LONGEST = 4 * WEEK
+LONGEST = 2 * WEEK
 FIRST = Tempo(changes=1, seconds=WEEK)
 
 # What is left of the evidence after one more visit, so that a page which wakes up is noticed.
-_KEPT = 0.85
+_KEPT = 0.75
 # A half would give the least delay if rates were known. They are not, and a page that has changed at every visit
 # shows how quick it is only to quicker visits.
 _RATE_POWER = 0.6

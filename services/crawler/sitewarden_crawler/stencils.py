@@ -14,24 +14,25 @@ MAX_HOLES = 200
 
 _COMMENT = rb"(?:[\w .,:/+=\n]|-(?!->)){0,500}+"
 _TOKEN = rb"[\w+/=.:-]{8,2000}+"
-_NAMES_A_TOKEN = rb"""(?=[^<>]{0,3000}?\sname=["'][^"'<>]{0,50}?(?:[cx]srf|token|nonce|form_?key))"""
-_PLACES = re.compile(
-    rb"<!--(?P<comment>%b)(?=-->)" % _COMMENT
-    + rb"""|(?:\snonce|<(?:meta|input)%b[^<>]{0,3000}?\s(?:content|value))=["'](?P<token>%b)(?=["'])"""
-    % (_NAMES_A_TOKEN, _TOKEN),
-    re.IGNORECASE,
+_NAMES_A_TOKEN = rb"""(?=[^<>]{0,3000}?\sname=["'][^"'<>]{0,50}?(?i:[cx]srf|token|nonce|form_?key))"""
+# Apart, and in lower case only: a pattern that starts with fixed text is found twenty times as fast.
+_PLACES = (
+    re.compile(rb"<!--(?P<comment>%b)(?=-->)" % _COMMENT),
+    re.compile(rb""" nonce=["'](?P<token>%b)(?=["'])""" % _TOKEN),
+    re.compile(rb"""<meta%b[^<>]{0,3000}?\scontent=["'](?P<token>%b)(?=["'])""" % (_NAMES_A_TOKEN, _TOKEN)),
+    re.compile(rb"""<input%b[^<>]{0,3000}?\svalue=["'](?P<token>%b)(?=["'])""" % (_NAMES_A_TOKEN, _TOKEN)),
 )
 _FILLINGS = {True: re.compile(_COMMENT), False: re.compile(_TOKEN)}
 
 
 def cut(old: bytes, new: bytes) -> Stencil | None:
     """From two bodies with one document. None unless they differ only in such places."""
+    pairs = (pair for place in _PLACES for pair in zip(place.finditer(old), place.finditer(new), strict=False))
+    moved = sorted((now.span(1), now.lastgroup == "comment") for was, now in pairs if was[1] != now[1])
     holes, at = list[Hole](), 0
-    for was, now in zip(_PLACES.finditer(old), _PLACES.finditer(new), strict=False):
-        if was[0] != now[0]:
-            start, end = now.span(now.lastgroup or 0)
-            holes.append(Hole(start - at, now.lastgroup == "comment"))
-            at = end
+    for (start, end), is_comment in moved:
+        holes.append(Hole(start - at, is_comment))
+        at = end
     if not 0 < len(holes) <= MAX_HOLES or not (digest := _digest_around(holes, new)):
         return None
     stencil = Stencil(holes=tuple(holes), digest=digest)

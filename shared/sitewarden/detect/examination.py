@@ -94,7 +94,8 @@ class _Check:
         return " ".join(self.digests)
 
     def trouble_in(self, reading: Reading) -> Trouble | None:
-        if reading is self.fresh and self.digest == self.memory.digest and reading.document.blocks:
+        # The document first: up to Python 3.11, all threads wait for one that is inside a cached property.
+        if reading is self.fresh and reading.document.blocks and self.digest == self.memory.digest:
             return None
         if cut := cut_short(reading, self.baseline):
             return cut

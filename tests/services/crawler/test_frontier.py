@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tests.support.site import html, redirect, reply
+from tests.support.waiting import until
 
 
 def article(seed, edit=""):
@@ -118,3 +119,18 @@ async def test_stored_bodies_are_read_for_many_pages_at_once(crawling, site, mon
         monkeypatch.setattr(crawling.db.snapshots, "bodies", lambda ids, r=reads, b=bodies: r.append(ids) or b(ids))
         result = await crawling.check(site.url(), max_depth=1)
     assert (result.alerts, result.run.notes, 0 < len(reads) < 10) == ([], (), True)
+
+
+@pytest.mark.parametrize("batch_seconds", [1, pytest.param(5, marks=pytest.mark.slow)])
+async def test_a_long_crawl_does_not_hold_up_a_small_website_on_its_domain(crawling, site, batch_seconds):
+    paths = [f"/{number}" for number in range(600)]
+    site.pages = {"/": html("Home", *paths), **{path: html(path[1:]) for path in paths}, "/price": html("12 EUR")}
+    await crawling.add_crawler(batch_seconds=batch_seconds)
+    long = await crawling.start(site.url(), max_depth=1, rate=10)
+
+    async def under_way():
+        return len(site.paths) > 3
+
+    await until(under_way)
+    assert (await crawling.check(site.url("/price"), id=2)).run.status == "succeeded"
+    assert ((await crawling.db.runs.get(long.crawl_run_id)).status, len(site.paths) < 150) == ("running", True)
