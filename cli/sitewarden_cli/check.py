@@ -5,10 +5,12 @@ import uvloop
 from sitewarden.admission import Admission
 from sitewarden.urls import parse_url
 from sitewarden_cli.following import own_pool, reread, work_on
-from sitewarden_cli.manual import conclude, start, style_of, turn_of
+from sitewarden_cli.manual import start, style_of, turn_of
+from sitewarden_cli.notify import notify_and_conclude
 from sitewarden_cli.options import RunOptions
 from sitewarden_cli.progress import progress
 from sitewarden_cli.stores import Stores
+from sitewarden_cli.targets import check_targets, targets_of
 from sitewarden_cli.website import check_name, website_of
 from sitewarden_cli.workers import require_browser
 
@@ -17,10 +19,12 @@ def run_check(url: str, options: RunOptions) -> int:
     url = parse_url(url)
     wanted = website_of([url], check_name(url, options.only), options)
     stores, style = Stores(start(options.data), "own"), style_of(options, crawl=False)
+    targets = targets_of(options.notify, stores.settings)
     if wanted.render:
         require_browser(stores.settings)
 
     async def check() -> int:
+        await check_targets(targets, stores.settings)
         async with stores:
             await stores.migrate()
             website = await stores.catalog.websites.for_check(wanted)
@@ -33,7 +37,7 @@ def run_check(url: str, options: RunOptions) -> int:
                 run = await work_on(stores, run, wanted, show)
             if not run.status.ended:
                 run = await admission.cancel(run) or await reread(stores.db, run)
-            return await conclude(stores, website, run, style)
+            return await notify_and_conclude(targets, stores, website, run, style)
 
     with turn_of(wanted.name, stores, style):
         return uvloop.run(check())

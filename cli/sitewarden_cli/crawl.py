@@ -18,12 +18,14 @@ from sitewarden.urls import server_of
 from sitewarden.vault import Vault, WrongKey
 from sitewarden.websites import CrawlOptions, Website, WebsiteInput
 from sitewarden_cli.following import own_pool, wait_for_services, work_on
-from sitewarden_cli.manual import conclude, is_reported, say, start, style_of, turn_of
+from sitewarden_cli.manual import is_reported, say, start, style_of, turn_of
+from sitewarden_cli.notify import notify_and_conclude
 from sitewarden_cli.options import RunOptions
 from sitewarden_cli.progress import progress
 from sitewarden_cli.report import Report, Style, print_report
 from sitewarden_cli.seeds import read_seeds
 from sitewarden_cli.stores import Stores
+from sitewarden_cli.targets import check_targets, targets_of
 from sitewarden_cli.website import crawl_name, website_of
 from sitewarden_cli.workers import require_browser
 
@@ -34,7 +36,7 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
     seeds = read_seeds(typed, seeds_file)
     wanted = website_of(seeds, crawl_name(seeds, options.only), options)
     settings, style = start(options.data), style_of(options, crawl=True)
-    on_fleet = _on_fleet(settings)
+    on_fleet, targets = _on_fleet(settings), targets_of(options.notify, settings)
     if on_fleet and settings.secret_key is None and wanted.access != Access():
         raise InvalidInput(f"{PREFIX}SECRET_KEY must be set as for the services, since they get the credentials sealed")
     if wanted.render and not on_fleet:
@@ -44,6 +46,7 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
     stores = Stores(settings, "either" if on_fleet else "own")
 
     async def crawl() -> int:
+        await check_targets(targets, settings)
         async with stores:
             await (stores.reach() if on_fleet else stores.migrate())
             website = await stores.catalog.websites.for_check(wanted)
@@ -55,7 +58,7 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
                 )
             if not run.status.ended:
                 return print_report(_interrupted(run, on_fleet), style)
-            status = await conclude(stores, website, run, style)
+            status = await notify_and_conclude(targets, stores, website, run, style)
             if options.depth is None and not options.sitemap and run.pages_processed:
                 say("Only the seeds were fetched. To follow their links, add --depth N, such as --depth 3.", style)
             return status

@@ -15,6 +15,7 @@ from sitewarden.severity import Severity
 Repeated = list[str] | None
 
 _FILE = "Or @FILE, for secrets."
+_NOTIFY = "Send the changes to this webhook, mailto:ADDRESS or Apprise URL."
 _STEPS = "In the browser: 'fill SELECTOR with TEXT', 'click SELECTOR', 'wait SELECTOR' or 'wait SECONDS'."
 
 Data = Annotated[
@@ -65,6 +66,7 @@ class RunOptions:
     render: Annotated[bool, Option("--render", help="Load pages in a browser, with their scripts.")] = False
     step: Annotated[Repeated, Option(metavar="'VERB ...'", help=f"{_STEPS} Implies --render. {_FILE}")] = None
     name: Name = None
+    notify: Annotated[Repeated, Option(metavar="URL", help=f"{_NOTIFY} {_FILE}")] = None
     fail_on_partial: Annotated[bool, Option("--fail-on-partial", help="Exit with 2 if any page failed.")] = False
     quiet: Annotated[bool, Option("--quiet", help="Print only changes and trouble.")] = False
     json: Json = False

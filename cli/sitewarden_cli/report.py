@@ -26,6 +26,8 @@ class Style:
     quiet: bool = False
     fail_on_partial: bool = False
     crawl: bool = False
+    unsent: str | None = None
+    """Why `--notify` failed."""
 
 
 class Report(Model):
@@ -36,7 +38,7 @@ class Report(Model):
 
 
 def report_on(run: "RunRecord | None", changes: Sequence[Change], style: Style) -> Report:
-    error = _error(run, style) if run else None
+    error = "; ".join(filter(None, (_error(run, style) if run else None, style.unsent))) or None
     status: Status = "baseline" if run and run.first_check else "same"
     if any(change.severity.at_least(style.min_severity) for change in changes):
         status = "changed"

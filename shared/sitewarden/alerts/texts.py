@@ -67,8 +67,10 @@ def sms_text(outline: Outline, length: int) -> str:
         return outline.headline.translate(_FOR_SMS)[:length]
     entry = outline.entries[0]
     _, new = excerpts(entry.change.old, entry.change.new, 60)
-    words = f"{outline.severity.upper()} {entry.host}: {entry.reason}" + (f" Now: {new}" if new else "")
+    words = f"{outline.severity.upper()} {entry.host}: {entry.reason}".translate(_FOR_SMS)
     end = f" (+{outline.total - 1} more)" if outline.total > 1 else ""
     if entry.link and length - len(end) - len(entry.link) > 50:
         end += f" {entry.link}"
-    return cut(words.translate(_FOR_SMS), length - len(end), "...") + end
+    if new and len(longer := f"{words} Now: {new.translate(_FOR_SMS)}") <= length - len(end):
+        words = longer
+    return cut(words, length - len(end), "...") + end

@@ -35,7 +35,7 @@ def _is_harmless(name: str) -> bool:
 def _names_used(module: ModuleType) -> Iterator[str]:
     """In full, all that it takes from other modules."""
     nodes = list(ast.walk(ast.parse(Path(str(module.__file__)).read_bytes())))
-    whole = {}
+    whole: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.ImportFrom):
             source = resolve_name("." * node.level + (node.module or ""), module.__package__)
