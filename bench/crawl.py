@@ -81,6 +81,7 @@ def against_peers(options: Options) -> None:
         python = peers.program("scrapy", "python")
         scrapy = Script("Scrapy", python, "spider.py", "tree", follows_links=True)
         scanner = Script("Scrapy with frostwork, no tree (no target)", python, "spider.py", "scan", follows_links=True)
+        usual = Script("Scrapy with LinkExtractor (no target)", python, "spider.py", "usual", follows_links=True)
         bare = Script("bare aiohttp", sys.executable, "bare_loop.py", follows_links=False)
     for row in course.rows:
         heading(row.title)
@@ -93,6 +94,7 @@ def against_peers(options: Options) -> None:
             lead = cpu_ratio(course.run(scrapy, row), ours)
             if row is FIRST:
                 course.run(scanner, row)
+                course.run(usual, row)
             target("pages a CPU second, times Scrapy's", lead, "at least", row.target)
 
 

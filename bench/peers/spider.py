@@ -11,6 +11,7 @@ import uvloop
 from lxml import etree
 from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.linkextractors import LinkExtractor
 from scrapy.settings import default_settings
 
 SETTINGS = {
@@ -43,7 +44,7 @@ def from_scan(response):
     return ANCHORS.extract(response.body).to_dict()["hrefs"]
 
 
-hrefs = {"tree": from_tree, "scan": from_scan}[sys.argv[2]]
+hrefs = from_scan if sys.argv[2] == "scan" else from_tree
 
 
 class Links(Spider):
@@ -69,10 +70,25 @@ class Links(Spider):
                 yield Request(url, dont_filter=True)
 
 
+class Usual(Links):
+    """As Scrapy's manual has it: a LinkExtractor, and the default middleware."""
+
+    extractor = LinkExtractor()
+
+    def parse(self, response):
+        origin = "/".join(response.url.split("/", 3)[:3]) + "/"
+        for link in self.extractor.extract_links(response):
+            if (url := link.url.partition("#")[0]).startswith(origin) and url not in self.seen:
+                self.seen.add(url)
+                yield Request(url, dont_filter=True)
+
+
 async def main():
-    runner = AsyncCrawlerRunner(SETTINGS)
+    is_usual = sys.argv[2] == "usual"
+    kept = {name: value for name, value in SETTINGS.items() if not (is_usual and name.endswith("MIDDLEWARES"))}
+    runner = AsyncCrawlerRunner(kept)
     for line in sys.stdin:
-        await runner.crawl(Links, start_urls=json.loads(line))
+        await runner.crawl(Usual if is_usual else Links, start_urls=json.loads(line))
         print(time.time(), flush=True)
 
 

@@ -23,10 +23,10 @@ _SECONDS = re.compile(r"(-?\d*\.?\d+) ?s?")
 
 def access_of(options: RunOptions) -> dict[str, object]:
     """The fields of WebsiteInput, which checks them further."""
-    steps = _each("--step", options.step, _step)
+    steps = parse_each("--step", options.step, _step)
     return {
-        "headers": dict(_each("--header", options.header, _header)),
-        "cookies": dict(cookie for cookies in _each("--cookie", options.cookie, _cookies) for cookie in cookies),
+        "headers": dict(parse_each("--header", options.header, _header)),
+        "cookies": dict(cookie for cookies in parse_each("--cookie", options.cookie, _cookies) for cookie in cookies),
         "basic_auth": _one("--user", options.user, _login),
         "proxy": _one("--proxy", options.proxy, str),
         "ca_bundle": options.ca_bundle and "\n".join(_lines("--ca-bundle", options.ca_bundle)),
@@ -35,7 +35,7 @@ def access_of(options: RunOptions) -> dict[str, object]:
     }
 
 
-def _each(flag: str, given: Sequence[str] | None, parse: Callable[[str], T]) -> list[T]:
+def parse_each(flag: str, given: Sequence[str] | None, parse: Callable[[str], T]) -> list[T]:
     """`@FILE` stands for the file's lines, which keeps them from the process list and the shell's history."""
     texts = [line for text in given or () for line in (_lines(flag, Path(text[1:])) if text[:1] == "@" else [text])]
     values = []
@@ -55,7 +55,7 @@ def _cause(error: Exception) -> str:
 
 
 def _one(flag: str, given: str | None, parse: Callable[[str], T]) -> T | None:
-    values = _each(flag, None if given is None else [given], parse)
+    values = parse_each(flag, None if given is None else [given], parse)
     if len(values) > 1:
         raise InvalidInput(f"{flag}: the file has {len(values)} lines; it may have one")
     return next(iter(values), None)

@@ -42,7 +42,7 @@ def turn_of(name: str, stores: Stores, style: Style) -> AbstractContextManager[N
 async def conclude(stores: Stores, website: Website, run: RunRecord, style: Style) -> int:
     """Print the run with all that is unreported, and give the exit status."""
     since = await stores.catalog.websites.reported_until(website.id) or website.created_at
-    changes = await _changes_since(stores, website, since)
+    changes = await changes_since(stores, website, since)
     status = print_report(report_on(run, changes, style), style)
     # Only once it is printed: a command that is killed before this leaves its result to the next.
     until = max(since, run.queued_at, *(change.detected_at for change in changes))
@@ -55,7 +55,7 @@ async def is_reported(stores: Stores, run: RunRecord) -> bool:
     return until is not None and until >= run.queued_at
 
 
-async def _changes_since(stores: Stores, website: Website, since: datetime) -> list[Change]:
+async def changes_since(stores: Stores, website: Website, since: datetime) -> list[Change]:
     """Oldest first."""
     wanted = ChangeFilter(website.customer_id, website.id)
     changes: list[Change] = []

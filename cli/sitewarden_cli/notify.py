@@ -17,7 +17,7 @@ from sitewarden.ids import derived_id
 from sitewarden.messages import Change, ChangeDetected
 from sitewarden.websites import Website
 from sitewarden.wire import Model
-from sitewarden_cli.manual import _changes_since, conclude
+from sitewarden_cli.manual import changes_since, conclude
 from sitewarden_cli.report import Style
 from sitewarden_cli.stores import Stores
 from sitewarden_cli.targets import senders_for
@@ -37,7 +37,7 @@ async def notify_and_conclude(
         return await conclude(stores, website, run, style)
     note = stores.folder.path / "unsent" / derived_id(website.name, website.created_at)
     debt = _read(note) or _Debt(since=await stores.catalog.websites.reported_until(website.id) or website.created_at)
-    found = await _changes_since(stores, website, debt.since)
+    found = await changes_since(stores, website, debt.since)
     changes = [change for change in found if change.severity.at_least(style.min_severity)]
     sent_until = dict(debt.sent_until)
 

@@ -14,7 +14,7 @@ from sitewarden.errors import InvalidInput
 from sitewarden.runtime.dns import CachingResolver
 from sitewarden.runtime.guard import Address, Guard, Network
 from sitewarden.settings import PREFIX, Settings
-from sitewarden_cli.access import _each
+from sitewarden_cli.access import parse_each
 
 MAX_TARGETS = 20
 
@@ -27,7 +27,7 @@ def _target(text: str) -> ChannelInput:
 
 
 def targets_of(typed: Sequence[str] | None, settings: Settings) -> list[ChannelInput]:
-    targets = list(dict.fromkeys(_each("--notify", typed, _target)))
+    targets = list(dict.fromkeys(parse_each("--notify", typed, _target)))
     if len(targets) > MAX_TARGETS:
         raise InvalidInput(f"--notify: there are {len(targets)} targets; the limit is {MAX_TARGETS}")
     if settings.smtp_url is None and any(target.to for target in targets):

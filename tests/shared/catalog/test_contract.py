@@ -13,7 +13,7 @@ from sitewarden.catalog import Catalog, schema
 from sitewarden.channels import ChannelInput
 from sitewarden.clock import utc_now
 from sitewarden.errors import InvalidInput, NotMigrated, StoreTooNew
-from sitewarden.vault import Vault, WrongKey
+from sitewarden.vault import Vault
 from sitewarden.websites import WebsiteInput
 from tests.support.records import URL, VAULT
 
@@ -86,8 +86,7 @@ async def test_credentials_are_stored_encrypted(catalog):
     stored = repr([(await execute(catalog, table.select())).all() for table in schema.metadata.sorted_tables])
     assert "harbour.example" in stored
     assert not [secret for secret in ("sesame", "T0KEN", channel.secret, token) if secret in stored]
-    with pytest.raises(WrongKey, match="SITEWARDEN_SECRET_KEY"):
-        await Catalog(catalog.engine, Vault("another key")).channels.get(channel.id)
+    assert (await Catalog(catalog.engine, Vault("another key")).channels.get(channel.id)).locked
 
 
 async def test_a_token_finds_its_customer_and_no_other_spelling_does(catalog):
