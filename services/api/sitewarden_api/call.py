@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from hmac import compare_digest
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from aiohttp import web
 from pydantic import BaseModel
@@ -36,7 +36,7 @@ class Backend:
     max_rate: float
     _: KW_ONLY
     public_url: str | None = None
-    senders: Senders = cast(Senders, None)  # noqa: RUF009
+    senders: Senders
 
     @property
     def admission(self) -> Admission:

@@ -18,7 +18,8 @@ def difference(old: str | None, new: str | None, room: int | None = None) -> lis
     pieces = [Piece(*piece) for piece in word_diff(old or "", new or "")]
     if room is None or sum(len(piece.text) for piece in pieces) <= room:
         return pieces
-    shown, left = [], room
+    shown: list[Piece] = []
+    left = room
     for number, (kind, text) in enumerate(pieces):
         # What was removed is never shown without what took its place.
         if left <= 0 and kind != "added":

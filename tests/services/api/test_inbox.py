@@ -93,6 +93,11 @@ async def test_a_changes_page_has_its_words_pages_opinion_and_screenshots(api, v
     assert "acknowledged_at" not in await api("GET", f"/changes/{change.id}")
 
 
+async def test_two_addresses_are_shown_whole_even_inline(api, visitor):
+    await api.found(old=(old := "http://shop.example/charge"), new=(new := "https://collect.example/c"))
+    assert (await visitor.open("/")).texts(".diff p") == [old, new]
+
+
 async def test_hostile_text_stays_text_and_only_web_addresses_are_links(api):
     await api("POST", "/websites", {"url": URL, "name": HOSTILE})
     await api("POST", "/feeds", {"website_id": 1})

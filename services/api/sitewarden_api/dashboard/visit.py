@@ -29,7 +29,9 @@ class Visit(Call):
     async def show(self, template: str, **values: object) -> web.Response:
         notice = NOTICE.read(self.backend, self.request)
         here = self.request.rel_url.raw_path_qs
-        response = await render(template, signed_in=True, csrf=self.session.csrf, notice=notice, here=here, **values)
+        response = await render(
+            template, 200, signed_in=True, csrf=self.session.csrf, notice=notice, here=here, **values
+        )
         if notice:
             NOTICE.clear(response)
         return response
@@ -84,7 +86,7 @@ def redirect(path: str | None) -> web.Response:
     return web.Response(status=303, headers={"Location": own_path(path)})
 
 
-async def render(template: str, status: int = 200, **values: object) -> web.Response:
+async def render(template: str, status: int, **values: object) -> web.Response:
     # Comparing a page of long texts would hold up the crawlers that share this loop in `serve`.
     usual = {"assets": ASSETS, "signed_in": False, "notice": None}
     text = await asyncio.to_thread(TEMPLATES.get_template(template).render, usual | values)

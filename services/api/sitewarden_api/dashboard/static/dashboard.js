@@ -24,7 +24,7 @@ async function swap(url, options) {
   document.title = page.title;
   if (reply.ok) history.replaceState(null, "", reply.url);
   const next =
-    main().querySelector("[autofocus]") ??
+    main().querySelector("[data-focus]") ??
     document.getElementById(focused.id) ??
     cards()[Math.min(place, cards().length - 1)];
   (next ?? main()).focus({ preventScroll: !next });
