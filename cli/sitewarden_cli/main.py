@@ -154,6 +154,54 @@ def migrate(data: Data = None) -> None:
     run_migrate(data)
 
 
+dead_letters = typer.Typer(help="List, show, replay or discard the messages that were given up on.")
+app.add_typer(dead_letters, name="dead-letters")
+
+Queue = Annotated[str, Argument(metavar="QUEUE", help="Such as sitewarden.deliveries, or just deliveries.")]
+LetterId = Annotated[str | None, Argument(metavar="ID")]
+Every = Annotated[bool, Option("--all", help="All of the queue's dead letters.")]
+
+
+@dead_letters.command("list")
+def list_dead_letters(
+    queue: Annotated[str | None, Argument(metavar="QUEUE")] = None, json: Json = False, data: Data = None
+) -> None:
+    """List those of one queue, or of all, oldest first."""
+    from sitewarden_cli.dead_letters import run_list
+
+    run_list(data, queue, json)
+
+
+@dead_letters.command()
+def show(
+    queue: Queue, letter_id: Annotated[str, Argument(metavar="ID")], json: Json = False, data: Data = None
+) -> None:
+    """Print one, with its body."""
+    from sitewarden_cli.dead_letters import run_show
+
+    run_show(data, queue, letter_id, json)
+
+
+@dead_letters.command()
+def replay(
+    queue: Queue, letter_id: LetterId = None, every: Every = False, json: Json = False, data: Data = None
+) -> None:
+    """Put one, or all, back in the queue."""
+    from sitewarden_cli.dead_letters import run_release
+
+    run_release(data, queue, letter_id, every, json, replay=True)
+
+
+@dead_letters.command()
+def discard(
+    queue: Queue, letter_id: LetterId = None, every: Every = False, json: Json = False, data: Data = None
+) -> None:
+    """Delete one, or all."""
+    from sitewarden_cli.dead_letters import run_release
+
+    run_release(data, queue, letter_id, every, json, replay=False)
+
+
 def main() -> None:
     """No failure may exit with 1, which tells a script that the page changed."""
     collect_seldom()

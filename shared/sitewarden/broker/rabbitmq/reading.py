@@ -5,7 +5,7 @@ sees them, so readers take turns.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 
 import aio_pika
@@ -17,7 +17,7 @@ from sitewarden.broker.transport import QueueBusy
 
 # A consumer can hold at most 65,535.
 MAX_LOOKED_AT = 50_000
-DRAINED_AHEAD = 8
+DRAINED_AT_ONCE = 32
 TURN_SECONDS = 20
 POLL_SECONDS = 0.05
 
@@ -34,10 +34,14 @@ class Reader:
         arrivals = self._arrivals(count, count, lambda message: message if wanted(message) else None)
         return [message async for message in arrivals]
 
-    async def drain(self, let_go: Callable[[AbstractIncomingMessage], Awaitable[None]]) -> int:
+    async def drain(self, let_go: Callable[[AbstractIncomingMessage], Coroutine[None, None, None]]) -> int:
         """Those that were there at the start, or one that fails again at once would go round for ever."""
-        async for message in self._arrivals(self._count, DRAINED_AHEAD, lambda message: message):
-            await let_go(message)
+        try:
+            async with asyncio.TaskGroup() as group:
+                async for message in self._arrivals(self._count, DRAINED_AT_ONCE, lambda message: message):
+                    group.create_task(let_go(message))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
         return self._count
 
     async def _arrivals(
