@@ -50,7 +50,8 @@ class Advisor:
         async with aiohttp.ClientSession(
             headers={"User-Agent": USER_AGENT}, cookie_jar=aiohttp.DummyCookieJar()
         ) as session:
-            inquiry = Inquiry(Endpoint(session, settings), store, settings.llm_timeout, settings.llm_daily_calls)
+            endpoint = Endpoint(session, settings.llm_url, settings)
+            inquiry = Inquiry(endpoint, store, settings.llm_timeout, settings.llm_daily_calls)
             yield cls(inquiry, store, db)
 
     async def advise(self, event: ChangeDetected) -> ChangeDetected:

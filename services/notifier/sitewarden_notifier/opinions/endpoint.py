@@ -1,7 +1,6 @@
 """How is an OpenAI-compatible server asked? The operator named it, so the address guard does not apply."""
 
 import aiohttp
-from yarl import URL
 
 from sitewarden.errors import InvalidInput
 from sitewarden.messages import Opinion
@@ -32,9 +31,9 @@ class Refused(BadReply):
 
 
 class Endpoint:
-    def __init__(self, session: aiohttp.ClientSession, settings: Settings) -> None:
+    def __init__(self, session: aiohttp.ClientSession, url: str, settings: Settings) -> None:
         self._session = session
-        self._url = _completions_url(settings.llm_url or "")
+        self._url = url.rstrip("/").removesuffix(_PATH) + _PATH
         self._model = settings.llm_model
         self._headers = {}
         if settings.llm_api_key:
@@ -42,7 +41,7 @@ class Endpoint:
             if not (key.isascii() and key.isprintable()):
                 raise InvalidInput(f"{PREFIX}LLM_API_KEY: it has a character that cannot be sent in a header")
             self._headers["Authorization"] = f"Bearer {key}"
-        self.identity = (str(self._url), self._model, INSTRUCTIONS)
+        self.identity = (self._url, self._model, INSTRUCTIONS)
         """All that an answer depends on, besides the question."""
 
     async def ask(self, question: str, strict: bool) -> Opinion:
@@ -64,15 +63,3 @@ class Endpoint:
         except (aiohttp.ClientError, OSError) as error:
             raise Unavailable(diagnose(error).reason) from None
         return read_opinion(bytes(body), self._model)
-
-
-def _completions_url(base: str) -> URL:
-    try:
-        url = URL(base)
-    except ValueError:
-        url = URL()
-    if url.scheme not in ("http", "https") or not url.host or url.user or url.password:
-        raise InvalidInput(
-            f"{PREFIX}LLM_URL: it must have the form http://host:port/v1; a key goes in {PREFIX}LLM_API_KEY"
-        )
-    return url.with_path(url.path.rstrip("/").removesuffix(_PATH) + _PATH, keep_query=True)
