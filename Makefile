@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 DOCS_SITE := .cache/python3.11-doc
 ACCELERATOR := tools/build_accelerator.py $(wildcard shared/sitewarden/detect/c/*)
+# The tests mostly wait, so three at once fit two cores.
+PARALLEL := --numprocesses 3 --dist loadgroup
 
 # Without cached bytecode every start of the command compiles the project again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -14,10 +16,10 @@ run: .venv/runtime-installed
 setup: .venv/dev-installed
 
 test: lint .stack/programs $(DOCS_SITE)
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m "not slow" $(ARGS)
 
 test-full: lint .stack/programs $(DOCS_SITE)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -23,6 +24,14 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs all that needs the servers, so that they start once. Some name them only in a parameter."""
+    for item in items:
+        if "stack" in item.fixturenames or re.search(r"\[.*(mongo|mysql|rabbitmq|fleet|servers)", item.name):
+            item.add_marker(pytest.mark.xdist_group("servers"))
 
 
 @pytest.fixture(autouse=True)

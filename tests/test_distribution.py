@@ -10,6 +10,7 @@ import tomllib
 import venv
 from importlib import metadata
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 import yaml
@@ -75,6 +76,8 @@ def test_check_and_serve_work_when_installed(source, compiler, repository, tmp_p
     serve = Process(tmp_path / "serve.log", "serve", settings={"SITEWARDEN_ADMIN_TOKEN": "token"}, program=program)
     try:
         assert [website["url"] for website in serve.wait_until_ready().api("GET", "/websites")["items"]] == [site.url()]
+        with urlopen(f"{serve.url}/sign-in") as page:
+            assert b"<form" in page.read()
     finally:
         serve.stop(signal.SIGKILL)
 
