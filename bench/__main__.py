@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import crawl, isolation, memory, peers, websites
+from bench import alerts, crawl, isolation, memory, peers, websites
 from bench.options import ROWS, Failed, Options
 from tools import stack
 
@@ -28,6 +28,7 @@ PARTS: dict[str, Contest | str] = {
     "fleet": Contest(crawl.against_embedded, needs_servers=True),
     "websites": Contest(websites.run, ["changedetection"]),
     "memory": Contest(memory.run, needs_servers=True),
+    "alerts": Contest(alerts.run, needs_servers=True),
     "detection": "bench.detection",
     "revisits": "bench.revisits",
 }

@@ -6,13 +6,13 @@ The catalog is the queue. So no lost message can strand a delivery, and no chann
 import asyncio
 import random
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import structlog
 
 from sitewarden.catalog.outbox import CLAIM_TIME, Outbox
 from sitewarden.clock import utc_now
-from sitewarden.deliveries import Claim, Outage, Outcome
+from sitewarden.deliveries import Claim, Outcome
 from sitewarden.runtime.logs import describe
 from sitewarden.runtime.loops import pause
 from sitewarden_notifier.attempts import Attempts
@@ -32,7 +32,8 @@ class Dispatcher:
         self._lanes = Lanes()
         self._claims: dict[int, Claim] = {}
         self._ended: list[Outcome] = []
-        """Kept until they are recorded, however long the catalog is away, so that nothing is sent again."""
+        self._unrecorded: list[Outcome] = []
+        """Kept however long the catalog is away, so that nothing is sent again."""
         self._stirred = asyncio.Event()
         self._surveyed_at = self._renewed_at = 0.0
 
@@ -45,25 +46,15 @@ class Dispatcher:
             while self._claims or not stop.is_set():
                 self._stirred.clear()
                 try:
-                    await self._record()
                     await self._renew()
-                    if not stop.is_set():
-                        await self._survey()
-                        for claim in await self._claim():
-                            group.create_task(self._attempt(claim))
+                    await self._survey()
+                    for claim in await self._turn(may_claim=not stop.is_set()):
+                        group.create_task(self._attempt(claim))
                 except Exception as error:
                     log.warning("cannot reach the deliveries, and will try again", error=describe(error))
                     await asyncio.sleep(1)
                 if stop.is_set() or not self._lanes.has_turns:
                     await pause(SURVEY_SECONDS, self._stirred)
-
-    async def _record(self) -> None:
-        if ended := self._ended[:]:
-            await self._outbox.record(ended, lambda outage, outcome: outage_after(outage, outcome, random.random()))
-            del self._ended[: len(ended)]
-            for outcome in ended:
-                del self._claims[outcome.claim.row]
-                self._lanes.end(outcome)
 
     async def _renew(self) -> None:
         if time.monotonic() - self._renewed_at > RENEW_SECONDS:
@@ -77,22 +68,26 @@ class Dispatcher:
             self._surveyed_at = time.monotonic()
             self._lanes.survey(await self._outbox.due_channels(utc_now()))
 
-    async def _claim(self) -> list[Claim]:
-        if not (turn := self._lanes.next_turn()):
+    async def _turn(self, *, may_claim: bool) -> list[Claim]:
+        ended = self._unrecorded = [*self._unrecorded, *self._ended]
+        for outcome in self._ended:
+            self._lanes.end(outcome)
+        self._ended = []
+        channel_ids = self._lanes.next_turn() if may_claim else []
+        if not ended and not channel_ids:
             return []
-        now, failing = utc_now(), set[int]()
-
-        def allot(outages: Mapping[int, Outage]) -> dict[int, int]:
-            failing.update(outages)
-            return self._lanes.allot(turn, outages, now)
-
-        fresh = []
-        for claim in await self._outbox.claim(turn, allot, now):
-            # After a long stall, one of our own may have lapsed and come round again.
-            if claim.row not in self._claims:
-                self._lanes.begin(claim, claim.channel_id in failing)
-                self._claims[claim.row] = claim
-                fresh.append(claim)
+        async with self._outbox.turn({*channel_ids, *(outcome.claim.channel_id for outcome in ended)}) as turn:
+            await turn.record(ended, lambda outage, outcome: outage_after(outage, outcome, random.random()))
+            now = utc_now()
+            taken = await turn.claim(self._lanes.allot(channel_ids, turn.outages, now), now)
+        self._unrecorded = []
+        for outcome in ended:
+            del self._claims[outcome.claim.row]
+        # After a long stall, one that is still under way may have lapsed and come round again.
+        fresh = [claim for claim in taken if claim.row not in self._claims]
+        for claim in fresh:
+            self._lanes.begin(claim, claim.channel_id in turn.outages)
+            self._claims[claim.row] = claim
         return fresh
 
     async def _attempt(self, claim: Claim) -> None:

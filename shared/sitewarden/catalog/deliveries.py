@@ -137,7 +137,7 @@ async def insert_parcels(connection: AsyncConnection, parcels: Sequence[Parcel])
     await connection.execute(_INSERT_IF_NEW[connection.dialect.name], rows)
 
 
-def _shown(row: sa.Row[Any]) -> Delivery:
+def _shown(row: sa.Row[*tuple[Any, ...]]) -> Delivery:
     """One that waits behind its channel's outage says so, although it may never have been tried."""
     due, error = None if row.status == DeliveryStatus.FAILED else row.due_at, row.error
     if row.status == DeliveryStatus.PENDING and row.rests_until:

@@ -74,7 +74,7 @@ class Holding:
                 await connection.commit()
 
 
-def _fitting(rows: Sequence[sa.Row[Any]]) -> list[int]:
+def _fitting(rows: Sequence[sa.Row[*tuple[Any, ...]]]) -> list[int]:
     chosen: list[int] = []
     size = 0
     for row in rows:
@@ -85,7 +85,7 @@ def _fitting(rows: Sequence[sa.Row[Any]]) -> list[int]:
     return chosen
 
 
-def _merged(parts: Sequence[sa.Row[Any]], now: datetime) -> Parcel:
+def _merged(parts: Sequence[sa.Row[*tuple[Any, ...]]], now: datetime) -> Parcel:
     def shared(column: str) -> Any:
         values = {getattr(part, column) for part in parts}
         return values.pop() if len(values) == 1 else None

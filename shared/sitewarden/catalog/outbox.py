@@ -3,8 +3,8 @@
 Each call serves many deliveries and channels at once, since a statement costs far more than a row.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import cache
@@ -36,10 +36,8 @@ _OUTAGES = outages.select().where(outages.c.channel_id.in_(sa.bindparam("channel
 _TAKE = deliveries.update().where(_THESE, _DUE)
 _TAKEN = (
     sa.select(
-        deliveries.c[
-            "id", "claim", "delivery_id", "channel_id", "crawl_run_id", "digest", "attempts", "retry_until", "payload"
-        ],
-        deliveries.c.quiet_hours,
+        *deliveries.c["id", "claim", "delivery_id", "channel_id", "crawl_run_id", "digest", "attempts"],
+        *deliveries.c["retry_until", "payload", "quiet_hours"],
     )
     .where(_THESE, deliveries.c.claim == sa.bindparam("token"))
     .order_by(deliveries.c.id)
@@ -83,47 +81,48 @@ class Outbox:
             rows = await connection.execute(_DUE_CHANNELS, {"now": now})
         return [(row.channel_id, row.failed_at is not None) for row in rows]
 
-    async def claim(
-        self, channel_ids: Collection[int], allot: Callable[[Mapping[int, Outage]], Mapping[int, int]], now: datetime
-    ) -> list[Claim]:
-        """`allot` hears of the channels' outages, and says how many of each one's due deliveries to take."""
-        async with self._engine.begin() as connection:
-            if not (rooms := allot(await _outages(connection, channel_ids))):
-                return []
-            asked: dict[str, object] = {"now": now}
-            for at, (channel_id, room) in enumerate(rooms.items()):
-                asked |= {f"channel{at}": channel_id, f"room{at}": room}
-            if not (rows := list(await connection.scalars(_longest_due(len(rooms)), asked))):
-                return []
-            token = random_id()
-            await connection.execute(_TAKE, {"rows": rows, "now": now, "claim": token, "due_at": now + CLAIM_TIME})
-            taken = await connection.execute(_TAKEN, {"rows": rows, "token": token})
-        return [_claim(row, now) for row in taken]
-
     async def renew(self, claims: Collection[Claim], now: datetime) -> None:
         held = {"rows": [claim.row for claim in claims], "tokens": list({claim.token for claim in claims})}
         async with self._engine.begin() as connection:
             await connection.execute(_RENEW, held | {"due_at": now + CLAIM_TIME})
 
+    @asynccontextmanager
+    async def turn(self, channel_ids: Collection[int]) -> AsyncIterator["Turn"]:
+        """One transaction on those channels, so that recording and claiming wait for the disk once."""
+        async with self._engine.begin() as connection:
+            rows = await connection.execute(_OUTAGES, {"channels": [*channel_ids]})
+            yield Turn(connection, {row.channel_id: Outage(*row) for row in rows})
+
+
+class Turn:
+    def __init__(self, connection: AsyncConnection, outages: dict[int, Outage]) -> None:
+        self._connection = connection
+        self.outages = outages
+
     async def record(self, outcomes: Sequence[Outcome], rule: OutageRule) -> None:
         """Store how attempts went, and what `rule` makes of that for their channels."""
-        now = outcomes[-1].at
-        async with self._engine.begin() as connection:
-            if delivered := [each.claim.row for each in outcomes if each.status is DeliveryStatus.DELIVERED]:
-                await connection.execute(_DELIVERED, {"rows": delivered, "delivered_at": now})
-            if others := [_undelivered(each) for each in outcomes if each.status is not DeliveryStatus.DELIVERED]:
-                await connection.execute(_UNDELIVERED, others)
-            before = await _outages(connection, {each.claim.channel_id for each in outcomes})
-            after: defaultdict[int, Outage | None] = defaultdict(lambda: None, before)
-            for each in outcomes:
-                after[each.claim.channel_id] = rule(after[each.claim.channel_id], each)
-            for channel_id, outage in after.items():
-                if outage != before.get(channel_id):
-                    await _move(connection, channel_id, before.get(channel_id), outage, now)
+        if delivered := [each.claim.row for each in outcomes if each.status is DeliveryStatus.DELIVERED]:
+            await self._connection.execute(_DELIVERED, {"rows": delivered, "delivered_at": outcomes[-1].at})
+        if others := [_undelivered(each) for each in outcomes if each.status is not DeliveryStatus.DELIVERED]:
+            await self._connection.execute(_UNDELIVERED, others)
+        before = dict(self.outages)
+        for each in outcomes:
+            if outage := rule(self.outages.pop(each.claim.channel_id, None), each):
+                self.outages[outage.channel_id] = outage
+        for channel_id in sorted({*before, *self.outages}):
+            if (old := before.get(channel_id)) != (new := self.outages.get(channel_id)):
+                await _move(self._connection, channel_id, old, new, outcomes[-1].at)
 
-
-async def _outages(connection: AsyncConnection, channel_ids: Collection[int]) -> dict[int, Outage]:
-    return {row.channel_id: Outage(*row) for row in await connection.execute(_OUTAGES, {"channels": [*channel_ids]})}
+    async def claim(self, rooms: Mapping[int, int], now: datetime) -> list[Claim]:
+        """Take up to that many of each channel's due deliveries."""
+        asked: dict[str, object] = {"now": now}
+        for at, (channel_id, room) in enumerate(rooms.items()):
+            asked |= {f"channel{at}": channel_id, f"room{at}": room}
+        if not rooms or not (rows := list(await self._connection.scalars(_longest_due(len(rooms)), asked))):
+            return []
+        token = random_id()
+        await self._connection.execute(_TAKE, {"rows": rows, "now": now, "claim": token, "due_at": now + CLAIM_TIME})
+        return [_claim(row, now) for row in await self._connection.execute(_TAKEN, {"rows": rows, "token": token})]
 
 
 async def _move(
@@ -145,7 +144,7 @@ async def _move(
         await connection.execute(expired.values(status=DeliveryStatus.FAILED, error=new.error, due_at=now))
 
 
-def _claim(row: sa.Row[Any], now: datetime) -> Claim:
+def _claim(row: sa.Row[*tuple[Any, ...]], now: datetime) -> Claim:
     fields = dict(row._mapping)
     quiet = fields.pop("quiet_hours")
     silence = Silence.model_validate_json(quiet) if quiet else None

@@ -50,5 +50,6 @@ async def test_only_what_is_still_owed_can_be_retried(api):
         assert (await api("POST", f"/deliveries/{name}/retry", expect=202))["status"] == "pending"
     for name in ("delivered", "merged"):
         await api("POST", f"/deliveries/{name}/retry", expect=409)
-    claims = await api.backend.catalog.outbox.claim([], lambda outages: {ids["channel_id"]: 9}, utc_now())
+    async with api.backend.catalog.outbox.turn([]) as turn:
+        claims = await turn.claim({ids["channel_id"]: 9}, utc_now())
     assert [claim.delivery_id for claim in claims] == ["held", "pending", "failed"]

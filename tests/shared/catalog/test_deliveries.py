@@ -26,12 +26,14 @@ def parcel(ids, name, payload=b"{}", **fields):
     return Parcel(Delivery(**ids | usual | fields), payload)
 
 
-def take(catalog, ids, now=NOW, room=1):
-    return catalog.outbox.claim([ids["channel_id"]], lambda outages: {ids["channel_id"]: room}, now)
+async def take(catalog, ids, now=NOW, room=1):
+    async with catalog.outbox.turn([ids["channel_id"]]) as turn:
+        return await turn.claim({ids["channel_id"]: room}, now)
 
 
-def unmoved(outage, outcome):
-    return outage
+async def record(catalog, outcome, outage=None):
+    async with catalog.outbox.turn([outcome.claim.channel_id]) as turn:
+        await turn.record([outcome], lambda *_: outage)
 
 
 async def test_a_recipient_has_its_websites_time_zone(catalog, ids):
@@ -52,8 +54,8 @@ async def test_a_claim_lapses_unless_renewed_and_what_went_through_stays_deliver
     await catalog.outbox.renew([first], NOW + CLAIM_TIME / 2)
     assert await take(catalog, ids, NOW + CLAIM_TIME) == []
     [second] = await take(catalog, ids, NOW + 2 * CLAIM_TIME)
-    await catalog.outbox.record([Outcome(first, DeliveryStatus.DELIVERED, NOW)], unmoved)
-    await catalog.outbox.record([Outcome(second, DeliveryStatus.FAILED, NOW, error="late")], unmoved)
+    await record(catalog, Outcome(first, DeliveryStatus.DELIVERED, NOW))
+    await record(catalog, Outcome(second, DeliveryStatus.FAILED, NOW, error="late"))
     await catalog.deliveries.retry(await catalog.deliveries.get("a"), NOW)
     assert (await catalog.deliveries.get("a")).status == "delivered"
 
@@ -63,7 +65,7 @@ async def test_a_backlog_fails_after_a_day_of_outage_and_only_ended_deliveries_a
     await catalog.deliveries.add([parcel(ids, "probe", next_attempt_at=old), parcel(ids, "old", created_at=old)])
     [probe] = await take(catalog, ids)
     down = Outage(ids["channel_id"], 9, NOW, NOW + timedelta(seconds=30), "HTTP 503")
-    await catalog.outbox.record([Outcome(probe, DeliveryStatus.PENDING, NOW, next_attempt_at=NOW)], lambda *_: down)
+    await record(catalog, Outcome(probe, DeliveryStatus.PENDING, NOW, next_attempt_at=NOW), down)
     expired = await catalog.deliveries.get("old")
     assert (expired.status, expired.error) == ("failed", "HTTP 503")
     assert (await catalog.deliveries.get("probe")).next_attempt_at == down.rests_until
@@ -81,7 +83,7 @@ async def test_an_attempt_at_a_channel_that_was_deleted_meanwhile_is_recorded_wi
     [claim] = await take(catalog, ids)
     await catalog.channels.delete(1, ids["channel_id"])
     outage = Outage(ids["channel_id"], 1, NOW, NOW, "HTTP 503")
-    await catalog.outbox.record([Outcome(claim, DeliveryStatus.PENDING, NOW)], lambda *_: outage)
+    await record(catalog, Outcome(claim, DeliveryStatus.PENDING, NOW), outage)
     assert await catalog.deliveries.get("a") is None
 
 
