@@ -18,7 +18,7 @@ from sitewarden.clock import utc_now
 from sitewarden.crawldb.records import Job, Reply
 from sitewarden.detect import Capture
 from sitewarden.headers import harmless
-from sitewarden.runtime.http import ConnectionDropped, diagnose
+from sitewarden.runtime.http import ConnectionDropped
 from sitewarden.urls import domain_of, origin_of, resolve, site_of
 from sitewarden_crawler import robots
 from sitewarden_crawler.conditional import conditions
@@ -169,7 +169,7 @@ class Courier:
             try:
                 reply = await send(url, headers, limits, errand.access, upload)
             except ConnectionDropped as error:
-                raise FetchError(diagnose(error).reason, transient=True) from None
+                raise FetchError(str(error), transient=True) from None
         if reply.status == 429 or reply.status >= 500:
             wait = retry_after(reply.header("retry-after"), reply.date or utc_now())
             if reply.status == 429 and (paced or domain_of(url) == self.domain):

@@ -136,9 +136,9 @@ async def fetch(
         what = "the body was still arriving" if status else "no reply"
         raise FetchError(f"timed out: {what} after {limits.seconds:g} s", transient=not status) from None
     except (aiohttp.ClientError, OSError) as error:
-        if not status and isinstance(error, _DROPPED) and not isinstance(error, aiohttp.ClientConnectorError):
-            raise ConnectionDropped from None
         found = diagnose(error)
+        if not status and isinstance(error, _DROPPED) and not isinstance(error, aiohttp.ClientConnectorError):
+            raise ConnectionDropped(found.reason) from None
         raise FetchError(found.reason, transient=found.transient) from None
     except Damaged:
         raise FetchError("the body could not be decompressed", transient=True) from None

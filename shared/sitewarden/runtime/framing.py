@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from aiohttp import ServerDisconnectedError
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError
 
@@ -19,6 +20,10 @@ _STATUS_LINE = re.compile(rb"http(?:/[ \t]*)?\S*[ \t]*(\d\d\d)?", re.IGNORECASE)
 _FIELD = re.compile(rb"(" + _TOKEN + rb")[ \t]*:(.*)")
 _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;|$)")
 _FOLD = re.compile(rb"\n[ \t]+")
+
+
+class OutOfStep(ServerDisconnectedError):
+    """What came on a kept connection is no reply, and may be the end of the last. Callers treat it as dropped."""
 
 
 class _Counted:
@@ -83,9 +88,11 @@ class TolerantHandler(ResponseHandler):
     _unread: bytes | None = None
     """What has come of the head, while one is awaited."""
     _body: _Body = None
+    _requests = 0
 
     def set_response_params(self, **params: Any) -> None:
         self._unread, self._body = b"", None
+        self._requests += 1
         super().set_response_params(**params)
 
     def data_received(self, data: bytes) -> None:
@@ -95,7 +102,7 @@ class TolerantHandler(ResponseHandler):
                 head, data = self._take_head(self._unread, data)
             if self._body and data:
                 data, stray = self._body.take(data)
-        except HttpProcessingError as error:
+        except (HttpProcessingError, OutOfStep) as error:
             self.set_exception(error)
             if self.transport:
                 self.transport.abort()
@@ -110,6 +117,8 @@ class TolerantHandler(ResponseHandler):
         """The final head and what follows it, or nothing while more is needed."""
         data, searched = earlier + data, max(0, len(earlier) - 2)
         while True:
+            if self._requests > 1 and not b"http/".startswith(data[: _JUNK_BYTES + 5].lstrip()[:5].lower()):
+                raise OutOfStep
             if len(data) >= _JUNK_BYTES + 4 and not _START.search(data, 0, _JUNK_BYTES + 4):
                 raise HttpProcessingError(message="it does not start with a status line")
             if not (end := _END.search(data, max(searched, _JUNK_BYTES), MAX_HEAD_BYTES)):

@@ -9,6 +9,7 @@ import aiohttp
 from sitewarden import __version__
 from sitewarden.runtime.connections import GuardedConnector
 from sitewarden.runtime.dns import CachingResolver
+from sitewarden.runtime.framing import OutOfStep
 from sitewarden.runtime.guard import REFUSED, Guard
 
 PRODUCT = "Sitewarden"
@@ -73,6 +74,8 @@ def diagnose(error: aiohttp.ClientError | OSError) -> Diagnosis:
         case aiohttp.ClientResponseError():
             # The parser goes on to quote the reply, which may hold a cookie.
             return Diagnosis(f"the reply is not valid HTTP: {error.message.partition(':')[0].strip()[:200]}", False)
+        case OutOfStep():
+            return Diagnosis("the reply is not valid HTTP: it does not start with a status line", True)
         case aiohttp.ClientPayloadError():
             return Diagnosis("the body was cut short", True)
         case asyncio.TimeoutError():

@@ -12,9 +12,11 @@ import trustme
 import zstandard
 from aiohttp import web
 
-from sitewarden_crawler.fetch import FetchError
+from sitewarden.access import Access
+from sitewarden_crawler.fetch import FetchError, Limits, Upload, crawling_session, fetch
 from tests.support.fetching import MAX_BODY_BYTES, fetching
-from tests.support.site import html, raw, redirect, reply, tls
+from tests.support.records import LOOPBACK
+from tests.support.site import html, in_turn, raw, redirect, reply, tls
 
 PAGE = b"<p>The north pier is open.</p>"
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -128,6 +130,33 @@ async def test_bytes_past_the_end_of_one_reply_are_never_taken_for_the_next(get,
         assert (await get(site.url(path))).body == PAGE
         await asyncio.sleep(0.1)
         assert (await get(site.url("/next"))).body == b"next"
+
+
+@pytest.mark.parametrize("tail", [b"</body></html>\n", b'<a href="http://a">\n\n</a>', b'"http://a">\n\n</a>', b"</p>"])
+async def test_the_late_end_of_one_reply_neither_fails_nor_becomes_the_next(get, site, tail):
+    site.pages = {"/": reply(body=PAGE), "/next": in_turn(raw(tail, OK + REST, hang_up=False), "next")}
+    await get(site.url())
+    assert (await get(site.url("/next"))).body == b"next"
+    assert [seen.client_port == site.seen[0].client_port for seen in site.seen] == [True, True, False]
+
+
+async def test_a_line_end_after_one_reply_does_not_cost_the_next_a_request(get, site):
+    site.pages = {"/": "Home", "/next": raw(b"\r\n", OK + REST)}
+    await get(site.url())
+    assert ((await get(site.url("/next"))).body, site.paths) == (PAGE, ["/", "/next"])
+
+
+async def test_a_body_that_comes_with_the_reply_to_a_head_request_is_not_the_next_reply(site):
+    async def answer(request):
+        request.transport.write(OK + b"Content-Length: %d\r\n\r\n" % len(OK + REST))
+        await asyncio.sleep(0.05)
+        return await raw(OK + REST, hang_up=False)(request)
+
+    site.pages = {"/": answer, "/next": "next"}
+    async with crawling_session(LOOPBACK) as session:
+        await fetch(session, site.url(), {}, Limits(2, 1000), Access(), Upload("HEAD", b""))
+        await asyncio.sleep(0.2)
+        assert (await fetch(session, site.url("/next"), {}, Limits(2, 1000), Access())).body == b"next"
 
 
 async def test_a_long_body_in_chunks_of_any_size_arrives_whole_and_keeps_its_connection(get, site):
