@@ -28,11 +28,12 @@ _RULE_BYTES = 500
 _LINE_END = re.compile(r"[\r\n]+")
 # With the misspellings, and the missing colon, that large crawlers put up with.
 _RECORD = re.compile(
-    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<sitemap>site-?maps?)|(?P<rule>allow|di[as]{2,3}l+[ao]w|crawl[- ]delay))"
-    r"(?:\s*:|\s)\s*(?P<value>[^#]*)",
+    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<sitemap>site-?maps?)|"
+    r"(?P<rule>allow|(?P<ban>di[as]{2,3}l+[ao]w)|crawl[- ]delay))(?:\s*:|\s)\s*(?P<value>[^#]*)",
     re.IGNORECASE,
 )
 _AGENT = re.compile(r"\*(?!\S)|[\w-]*")
+_ESCAPED_SLASH = re.compile("%2F", re.IGNORECASE)
 _MAX_AGE = re.compile(r'(?<![\w-])max-age\s*=\s*"?([0-9]{1,12})')
 
 
@@ -80,10 +81,17 @@ def _records(text: str) -> tuple[list[str], tuple[str, ...]]:
         elif record["rule"]:
             in_rules = True
             for agent in agents if value else ():
-                groups[agent].append(f"{record['rule']}: {value}")
+                groups[agent] += (f"{'disallow' if record['ban'] else record['rule']}: {v}" for v in _spellings(value))
         elif value:
             sitemaps.append(value)
     return groups.get(PRODUCT.lower(), groups.get("*", [])), tuple(sitemaps)
+
+
+def _spellings(pattern: str) -> set[str]:
+    """In a query, a slash and its escape are the same. Protego keeps them apart, as is right in a path."""
+    path, mark, query = pattern.partition("?")
+    plain = _ESCAPED_SLASH.sub("/", query)
+    return {pattern, path + mark + plain, path + mark + plain.replace("/", "%2F")}
 
 
 def _stated_life(reply: Capture) -> float:
