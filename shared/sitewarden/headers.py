@@ -22,6 +22,8 @@ def check_headers(headers: dict[str, str]) -> dict[str, str]:
             raise InvalidInput(f"{name[:100]!r} is not a header name")
         if name.lower() in _OURS:
             raise InvalidInput(f"{name} is set by the crawler and cannot be given")
+        if name.lower() == "proxy-authorization":
+            raise InvalidInput(f"{name} would reach the site; give the login in the proxy's URL")
         if CONTROL.search(value):
             raise InvalidInput(f"the value of {name} holds a line break or control character")
         if len(value) > MAX_VALUE_LENGTH:

@@ -93,6 +93,7 @@ async def test_only_an_administrator_sets_a_proxy(api):
         ({"cookies": {f"c{n}": "" for n in range(51)}}, "the limit is 50"),
         ({"basic_auth": {"username": "a:sesame"}}, "basic_auth.username"),
         ({"basic_auth": {"username": "a"}, "headers": {"authorization": "sesame"}}, "keep one of the two"),
+        ({"headers": {"Proxy-Authorization": "sesame"}}, "would reach the site"),
         ({"proxy": "socks5://a:sesame@proxy.example"}, "proxy: it must have the form"),
         ({"proxy": "http://a:sesame@"}, "proxy: it must have the form"),
         ({"proxy": "http://a:1/sesame@proxy.example"}, "proxy: it must have the form"),
