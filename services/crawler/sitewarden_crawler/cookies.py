@@ -32,13 +32,17 @@ class ChainCookies:
                 self._pairs[str(len(self._pairs))] = pair
 
     def added_to(self, headers: dict[str, str], url: str) -> dict[str, str]:
-        """One that the server has just set replaces the website's own of that name."""
         if self._jar is None or not (found := self._jar.filter_cookies(URL(url, encoded=True))):
             return headers
         own = [self._pairs[morsel.value] for morsel in found.values() if morsel.value in self._pairs]
-        names = set(map(_name, own))
-        given = [pair.strip() for pair in headers.get("Cookie", "").split(";") if _name(pair) not in names]
-        return headers | {"Cookie": "; ".join(filter(None, given + own))}
+        return headers | {"Cookie": overlaid(headers.get("Cookie", ""), own)}
+
+
+def overlaid(given: str, own: list[str]) -> str:
+    """A Cookie header, in which one that the site has set replaces the given one of that name."""
+    names = set(map(_name, own))
+    kept = [pair.strip() for pair in given.split(";") if _name(pair) not in names]
+    return "; ".join(filter(None, kept + own))
 
 
 def _name(pair: str) -> str:

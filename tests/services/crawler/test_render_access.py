@@ -1,5 +1,6 @@
 """Where a rendered page may connect, where its website's credentials go, and how steps sign in."""
 
+import re
 import select
 import socket
 
@@ -200,6 +201,19 @@ async def test_a_step_that_fails_says_why_and_not_what_was_typed(sites, website,
     assert str(failed.value).startswith(reason)
     assert PASSWORD not in str(failed.value)
     assert (failed.value.gone, third.seen) == (False, [])
+
+
+async def test_a_password_that_a_form_puts_into_the_url_is_not_in_what_is_stored(site, website):
+    query = "?name=Ada&p=hunter+two"
+    site.pages["/"] = html(
+        "<form action=/in><input id=name name=name><input id=password name=p type=password><button>Sign in</button>"
+    )
+    welcome = html("Welcome", f"/orders{query}&amp;page=2", "/orders?page=3")
+    site.pages[f"/in{query}"] = reply(body=welcome, content_location=f"/in{query}")
+    capture = await website(site.url(), steps=SIGN_IN).get()
+    assert capture.url == site.url("/in")
+    assert re.findall(rb'href="(.*?)"', capture.body) == [b"/orders", b"/orders?page=3"]
+    assert "hunter" not in str((capture.body, capture.headers, capture.redirects))
 
 
 async def test_values_are_not_typed_on_a_domain_that_the_start_url_redirects_to(site, website):

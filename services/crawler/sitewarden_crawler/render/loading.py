@@ -66,7 +66,7 @@ class Loading:
                     tab = Tab(await context.new_page(), navigation, self._resources, self._errand.job.timeout)
                     return await tab.run(self._work(tab, proxy), chromium.lost)
             except NoPage as other:
-                return Loaded(other.capture, self._login)
+                return Loaded(self._performance.concealed(other.capture), self._login)
             except (Forbidden, Postponed, Elsewhere, LeaseLost):
                 raise
             except Exception as error:
@@ -105,7 +105,7 @@ class Loading:
     async def _work(self, tab: Tab, proxy: GuardedProxy) -> Loaded:
         await tab.load(proxy)
         gate = await self._performance.give(tab) if self._performs else None
-        capture = await tab.read(self._courier.max_body_bytes)
+        capture = self._performance.concealed(await tab.read(self._courier.max_body_bytes))
         login = None
         if self._performs or self._login:
             async with asyncio.timeout(tab.seconds + ANSWER_SECONDS):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sitewarden.detect import Capture
 from sitewarden.headers import CONTROL, TOKEN
+from sitewarden_crawler.cookies import overlaid
 from sitewarden_crawler.courier import Errand
 from sitewarden_crawler.fetch import Upload
 
@@ -42,9 +43,7 @@ class Paused:
         given = errand.headers_for(self.url)
         merged = own | given | {name: own[name] for name in ("Accept", "Authorization") if name in own}
         if "Cookie" in own and "Cookie" in given:
-            names = {pair.partition("=")[0] for pair in own["Cookie"].split("; ")}
-            kept = (pair for pair in given["Cookie"].split("; ") if pair.partition("=")[0] not in names)
-            merged["Cookie"] = "; ".join((*kept, own["Cookie"]))
+            merged["Cookie"] = overlaid(given["Cookie"], own["Cookie"].split("; "))
         return merged
 
     async def answer(self, reply: Capture | None) -> None:

@@ -1,9 +1,12 @@
 """How are a website's steps carried out, and what is said when one fails?"""
 
 import asyncio
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
+from sitewarden.detect import Capture
 from sitewarden.steps import Click, Fill, Step, Steps
 from sitewarden.urls import domain_of, origin_of
 from sitewarden_crawler.fetch import FetchError
@@ -13,6 +16,8 @@ from sitewarden_crawler.render.tab import Tab
 
 if TYPE_CHECKING:
     from playwright.async_api import Locator
+
+_QUERY = re.compile(r'\?[^\s#"<>]+')
 
 
 class Performance:
@@ -24,6 +29,7 @@ class Performance:
         self._current = ""
         self._first_field: Gate | None = None
         self._password: Gate | None = None
+        self._secrets: set[str] = set()
 
     async def give(self, tab: Tab) -> Gate | None:
         from playwright.async_api import Error
@@ -51,11 +57,28 @@ class Performance:
         """Names the step under way. The reply is left out: a form's 404 does not mean that the page is gone."""
         if not self._current:
             return error
-        reason = str(error)
+        reason = self._clean(str(error))
         for value in (step.value for step in self._steps if isinstance(step, Fill) and len(step.value) > 3):
             for spelling in (value, quote(value), quote_plus(value)):
                 reason = reason.replace(spelling, "…")
         return FetchError(f"{self._current} failed: {reason}", transient=error.transient, wait=error.wait)
+
+    def concealed(self, capture: Capture) -> Capture:
+        """A form without `method=post` puts the password into the URL, which is stored, and which links repeat."""
+        if (url := self._clean(capture.url)) == capture.url:
+            return capture
+        body = self._clean(capture.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        headers = tuple((name, self._clean(value)) for name, value in capture.headers)
+        return replace(capture, url=url, body=body, headers=headers)
+
+    def _clean(self, text: str) -> str:
+        """The whole query goes, since following a link with the rest of it would be a failed login."""
+
+        def kept(query: re.Match[str]) -> str:
+            values = [pair.partition("=")[2] for pair in query[0].split("&")]
+            return query[0] if self._secrets.isdisjoint([*map(unquote, values), *map(unquote_plus, values)]) else ""
+
+        return _QUERY.sub(kept, text)
 
     async def _take(self, step: Step, tab: Tab) -> None:
         patience = tab.seconds * 1000
@@ -67,6 +90,7 @@ class Performance:
             self._first_field = self._first_field or gate
             if (await field.get_attribute("type") or "").lower() == "password":
                 self._password = gate
+                self._secrets |= {step.value} - {""}
             await field.fill(step.value, timeout=patience)
         elif isinstance(step, Click):
             await _visible(tab, step.click).click(timeout=patience, no_wait_after=True)
