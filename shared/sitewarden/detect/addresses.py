@@ -144,6 +144,14 @@ def _busts_cache(pair: str, is_file: bool) -> bool:
     return is_file and (not equals or re.fullmatch(r"[\d.]{5,}", value) is not None or looks_random(unquote(value)))
 
 
+def differ_in_one_value(one: str, other: str) -> bool:
+    """Of their queries, and not one that chooses an account or a file. With two, a random one could hide the other."""
+    ours, theirs = (set(url.partition("?")[2].split("&")) for url in (one, other))
+    names = [_name(pair) for pair in (*(ours - theirs), *(theirs - ours))]
+    is_one = len(ours) == len(theirs) and len(names) == 2 and names[0] == names[1]
+    return is_one and not _NAMES_THE_ASSET.fullmatch(names[0])
+
+
 def is_elsewhere(url: str, page: str) -> bool:
     """Whether a URL is on a host other than the page's, with or without `www`."""
     return url.startswith(("http://", "https://")) and urls.server_of(url) != urls.server_of(page or f"{UNKNOWN_SITE}/")

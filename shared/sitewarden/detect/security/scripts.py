@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from sitewarden.detect.addresses import is_elsewhere, without_build
+from sitewarden.detect.addresses import differ_in_one_value, is_elsewhere, without_build
 from sitewarden.detect.document import Fact
 from sitewarden.detect.findings import finding
 from sitewarden.detect.recall import recalled
@@ -53,15 +54,19 @@ def external_scripts(sides: Sides) -> Iterator[Alarm]:
     # A deployment renames bundles and may also split or merge them, within the folders that it already used.
     rebuilt = {_folder(name) for name in before if "*" in name} if any("*" in n for n in (*renamed, *gone)) else set()
     versions = {_unversioned(name): name for name in gone}
+    queried = {name.partition("?")[0]: name for name in gone if "?" in name}
     for name, urls in after.items():
         url = next(iter(urls))
         if name in before:
             yield from _same_script(name, before[name], urls, is_rebuilt=_folder(name) in rebuilt)
-        elif (earlier := versions.pop(_unversioned(name), None)) is not None:
+        elif (earlier := versions.pop(_unversioned(name), "")) in gone:
             reason = "The page loads another version of a script."
             yield _alarm("external_script_changed", Severity.LOW, gone.pop(earlier), url, reason, name)
         elif "*" in name and _folder(name) in rebuilt and not is_elsewhere(url, sides.url):
             yield _alarm("asset_renamed", Severity.INFO, None, url, "A deployment split the site's bundles anew.", name)
+        elif (earlier := queried.get(name.partition("?")[0], "")) in gone and differ_in_one_value(earlier, name):
+            added = added_script(url, sides)
+            yield Alarm(replace(added.finding, old=gone.pop(earlier)), added.once, may_be_per_request=True)
         else:
             yield added_script(url, sides)
     bundle_folders = {_folder(name) for name in after if "*" in name}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.shared.detect.watching import alerts, diff, page
+from tests.shared.detect.watching import Watcher, alerts, diff, page
 
 IBAN, OTHER_IBAN = "GB82 WEST 1234 5698 7654 32", "DE89 3704 0044 0532 0130 00"
 
@@ -173,3 +173,20 @@ def test_one_injected_line_stands_out_of_a_large_noisy_page():
         return posts + inline(f"var token='{by}f86d081884c7d65'") + more
 
     assert graded(busy(2), busy(3, script("//evil.example/a.js"))) == [("external_script_added", "high")]
+
+
+@pytest.mark.parametrize(
+    ("usual", "fetched", "expected"),
+    [
+        ("cid=a1", ("cid=b2", "cid=c3"), []),
+        ("cid=a1", ("cid=b2", "cid=b2"), ["external_script_added"]),
+        ("id=GTM-A", ("id=GTM-B", "id=GTM-C"), ["external_script_added"] * 2),
+        ("shop=ours&cid=a1", ("shop=evil&cid=b2", "shop=evil&cid=c3"), ["external_script_added"] * 2),
+        ("cid=a1", ("cid=a1&load=b2", "cid=a1&load=c3"), ["external_script_added"] * 2),
+    ],
+)
+def test_one_value_that_is_new_at_each_fetch_makes_no_new_script_and_covers_for_no_other(usual, fetched, expected):
+    watcher = Watcher()
+    first, *later = (page(head=f'<script src="https://stats.example/c.js?{q}"></script>') for q in (usual, *fetched))
+    watcher.check(first)
+    assert [found.type for found in watcher.check(*later) if found.severity == "high"] == expected
