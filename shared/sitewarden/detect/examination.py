@@ -10,6 +10,7 @@ from sitewarden.detect.conditions import apply_conditions, condition_findings
 from sitewarden.detect.document import Document
 from sitewarden.detect.error_reply import error_alarms
 from sitewarden.detect.findings import finding, fingerprint
+from sitewarden.detect.flaps import unless_flapping
 from sitewarden.detect.history import History
 from sitewarden.detect.memory import MAX_TOLD, Memory, load
 from sitewarden.detect.model import Capture, Evidence, Finding, Outline, Rules, Unreadable, Verdict
@@ -164,7 +165,13 @@ class _Check:
             findings = self._outside_the_body()
             findings += self._with_second(alarms, old, second) if second else self.untold(alarms)
             findings += self.untold(_only_ahead(again.alarms, alarms), is_ahead=True) if again else ()
-            findings += [*report(old, new, comparison, history.real), *history.notes, *comparison.noise.values()]
+            edits = report(old, new, comparison, history.real)
+            # Whoever set a condition or removed a rule has said which edits they want.
+            if evidence.rules.alert_when or self.memory.refused:
+                self.memory.flaps = []
+            else:
+                edits = unless_flapping(self.memory, edits, history.notes, new.blocks, fresh.date)
+            findings += [*edits, *history.notes, *comparison.noise.values()]
             if not findings and self.baseline and fresh.body != self.baseline.capture.body:
                 findings.append(markup_note())
             return self._verdict(self._with_conditions(old, second, findings), second)
@@ -242,7 +249,7 @@ class _Check:
         inventory |= security.inventory_of(second.document, fresh.url) if second else frozenset()
         is_waiting = any(slot.state != "watched" or slot.is_owed for slot in memory.slots)
         # Notices are aged by checks, so those must reach the detector.
-        is_waiting = is_waiting or bool(memory.recent or memory.wavering)
+        is_waiting = is_waiting or bool(memory.recent or memory.wavering) or any(f.has_returned for f in memory.flaps)
         outline = Outline(
             self.content_digest,
             document.links,

@@ -81,6 +81,24 @@ class Notice:
 
 
 @dataclass(slots=True)
+class Flap:
+    """The last move of a part that may be going back and forth. `was` and `value` are fingerprints."""
+
+    was: str
+    value: str
+    edit: list[str]
+    """What tells this move from others: its identity, and where on the page its two values stand."""
+    at: float
+    before: list[str] = field(default_factory=list)
+    """The `edit` of the move before, which came `gap` seconds earlier."""
+    gap: float = 0
+    has_returned: bool = False
+    still: int = 0
+    held: list[str] = field(default_factory=list)
+    """Once it was reported as flapping, the fields of the finding that is owed if it stays."""
+
+
+@dataclass(slots=True)
 class Memory:
     digest: str = ""
     """Of the baseline's document and the rules under which it was read, and then of its inline code."""
@@ -91,6 +109,7 @@ class Memory:
     """The ids of the slots whose rules the user removed."""
     expiry_told: bool = False
     recent: list[Notice] = field(default_factory=list)
+    flaps: list[Flap] = field(default_factory=list)
     wavering: dict[str, int] = field(default_factory=dict)
     """Conditions that were met and on which fetches then disagreed, with the checks left until they may alert again."""
 
@@ -99,7 +118,7 @@ class Memory:
         return json.dumps({"version": VERSION, **_fields(self)}, separators=(",", ":"), default=_fields)
 
 
-def _fields(notes: Memory | Slot | Notice) -> dict[str, object]:
+def _fields(notes: Memory | Slot | Notice | Flap) -> dict[str, object]:
     """`asdict` would copy every list first."""
     return {name: getattr(notes, name) for name in notes.__slots__}
 
@@ -112,7 +131,9 @@ def load(text: str) -> Memory:
         fields = json.loads(text)
         if fields.pop("version") == VERSION:
             recent = [Notice(**notice) for notice in fields.get("recent", ())]
-            return Memory(**fields | {"slots": [Slot(**slot) for slot in fields["slots"]], "recent": recent})
+            flaps = [Flap(**flap) for flap in fields.get("flaps", ())]
+            slots = [Slot(**slot) for slot in fields["slots"]]
+            return Memory(**fields | {"slots": slots, "recent": recent, "flaps": flaps})
     except (ValueError, TypeError, KeyError, AttributeError):
         pass
     return Memory()

@@ -172,7 +172,7 @@ def test_a_slot_that_rotates_among_known_values_is_learned_but_a_new_value_alert
     assert [finding.new for finding in watcher.check(shop("Closed by flooding"))] == ["Closed by flooding"]
 
 
-@pytest.mark.parametrize("prices", [range(11, 23), [11, 10] * 6])
+@pytest.mark.parametrize("prices", [range(11, 23), [11, 12, 10] * 4])
 def test_a_figure_that_changes_at_every_check_is_reported_every_time(prices):
     watcher = watching(shop())
     assert [len(watcher.check(shop(price=price))) for price in prices] == [1] * 12

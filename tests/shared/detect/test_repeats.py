@@ -38,7 +38,7 @@ def test_a_daily_figure_is_reported_after_caches_disagreed(spell):
     watcher.check(fee(10))
     assert not any(watcher.check(fee(11), fee(10)) for _ in range(spell))
     assert counts(watcher, map(fee, range(12, 19))) == [1] * 7
-    assert counts(watcher, map(fee, [12, 13] * 3)) == [1] * 6
+    assert counts(watcher, map(fee, [12, 13] * 3)) == [1, 1, 1, 1, 0, 0]
 
 
 @pytest.fixture
