@@ -14,12 +14,17 @@ from sitewarden.errors import SitewardenError
 from sitewarden.ids import derived_id, random_id
 from sitewarden.messages import JobReady, RunStatus
 from sitewarden.runtime.logs import describe
-from sitewarden.schedule import ADAPTIVE
+from sitewarden.schedule import ADAPTIVE, ADAPTIVE_LEAD_SECONDS
 from sitewarden.scope import seeds_key
 from sitewarden.websites import Website
 
 MAX_REQUESTERS = 1000
 ANNOUNCE_SECONDS = 3
+
+_COVERING = (
+    *("url", "seeds_key", "scope", "include", "exclude", "max_depth", "max_pages", "sitemap"),
+    *("ignore", "only", "alert_when", "watch_scripts", "render"),
+)
 
 log = structlog.get_logger()
 
@@ -39,9 +44,9 @@ class Admission:
         """None if the website is still busy, has no page that is due, or another scheduler has opened this run."""
         if await self._db.runs.active(website.id):
             return None
-        job = self._job(website)
-        if job.adaptive and (due := await self._db.pages.next_due(website.id)):
-            if due > time.time():
+        job = self._job(website, website.max_depth)
+        if await self._is_covered(website.id, job) and (due := await self._db.pages.next_due(website.id)):
+            if due > time.time() + ADAPTIVE_LEAD_SECONDS:
                 return None
             job = job.model_copy(update={"only_due": True})
         run_id = derived_id("due", website.id, website.created_at, website.next_run_at)
@@ -58,7 +63,7 @@ class Admission:
     ) -> RunRecord:
         """A run that starts after this call. A running one may have fetched the page already, so it never counts."""
         depth = website.max_depth if max_depth is None else max_depth
-        job = self._job(website).model_copy(update={"max_depth": depth, "obey_robots": obey_robots})
+        job = self._job(website, depth).model_copy(update={"obey_robots": obey_robots})
         while True:
             if queued := (await self._db.runs.active(website.id)).get(RunStatus.QUEUED):
                 run = await self._db.runs.update(queued, partial(self._join, job, requester))
@@ -78,9 +83,20 @@ class Admission:
         ended = await self._db.runs.update(run, cancelled)
         return ended and await self._announce(ended)
 
-    def _job(self, website: Website) -> Job:
-        own = {"rate": min(website.rate, self._max_rate), "adaptive": website.frequency == ADAPTIVE}
-        return Job.model_validate({**vars(website), **own, "seeds_key": seeds_key(website.seeds)})
+    def _job(self, website: Website, depth: int) -> Job:
+        own = {"rate": min(website.rate, self._max_rate), "max_depth": depth, "seeds_key": seeds_key(website.seeds)}
+        settings = vars(website) | own
+        coverage = derived_id(*(settings[name] for name in _COVERING)) if website.frequency == ADAPTIVE else ""
+        return Job.model_validate(settings | {"coverage": coverage})
+
+    async def _is_covered(self, website_id: int, job: Job) -> bool:
+        """Whether an adaptive website has been crawled whole as it is now set, so that its pages have their times."""
+        last = await self._db.runs.page(website_id, None, 1) if job.coverage else []
+        return any(
+            run.job.coverage == job.coverage
+            and (run.job.only_due or run.status in (RunStatus.SUCCEEDED, RunStatus.PARTIAL))
+            for run in last
+        )
 
     def _new_run(self, run_id: str, website: Website, job: Job, requesters: tuple[Requester, ...] = ()) -> RunRecord:
         now = utc_now()

@@ -14,6 +14,8 @@ MANUAL = "manual"
 ADAPTIVE = "adaptive"
 ADAPTIVE_TICK = timedelta(hours=1)
 """How often an adaptive website is asked whether any of its pages is due."""
+ADAPTIVE_LEAD_SECONDS = ADAPTIVE_TICK.total_seconds() / 2
+"""A page goes with the nearest tick. One that is due an hour after its visit would otherwise just miss the next."""
 SHORTEST = timedelta(minutes=2)
 LONGEST = timedelta(days=366)
 CRON_SPREAD_SECONDS = 30

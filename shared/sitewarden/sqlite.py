@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from pathlib import Path
@@ -84,13 +84,15 @@ class SqliteFile:
     async def read(self, sql: str, *values: object) -> list[Row]:
         return await self._call(lambda connection: connection.execute(sql, values).fetchall())
 
-    async def transact(self, work: Callable[[sqlite3.Connection], T], *, durable: bool = False) -> T:
-        """Unless it is `durable`, a power cut may undo the last commits, in order."""
+    async def transact(
+        self, work: Callable[[sqlite3.Connection], T], *, durable: bool = False, long: bool = False
+    ) -> T:
+        """Unless it is `durable`, a power cut may undo the last commits, in order. A `long` one is not tried inline."""
 
         def transaction(connection: sqlite3.Connection) -> T:
-            # A deferred transaction that reads first fails at once, instead of waiting, if another process wrote.
-            connection.execute("BEGIN IMMEDIATE")
             try:
+                # A deferred transaction that reads first fails at once, instead of waiting, if another process wrote.
+                connection.execute("BEGIN IMMEDIATE")
                 result = work(connection)
                 self._deadline = inf
                 connection.execute("COMMIT")
@@ -100,17 +102,15 @@ class SqliteFile:
                 raise
             return result
 
-        return await self._change(transaction, durable)
-
-    def _change(self, work: Callable[[sqlite3.Connection], T], durable: bool) -> Awaitable[T]:
-        if durable or time.monotonic() > self._checkpoint_at:
+        if durable or long or time.monotonic() > self._checkpoint_at:
             self._checkpoint_at = time.monotonic() + CHECKPOINT_SECONDS
-            return self._call_on_thread(work, durable)
-        return self._call(work)
+            return await self._call_on_thread(transaction, durable)
+        return await self._call(transaction)
 
     async def write(self, sql: str, *values: object, durable: bool = False) -> int:
         """Returns the number of rows changed."""
-        return await self._change(lambda connection: connection.execute(sql, values).rowcount, durable)
+        # A statement that commits by itself can be reported as interrupted after it has, and would be done twice.
+        return await self.transact(lambda connection: connection.execute(sql, values).rowcount, durable=durable)
 
     async def write_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         values = list(rows)

@@ -42,6 +42,19 @@ async def test_a_long_transaction_moves_to_the_thread_and_takes_effect_once(file
     assert await file.read("SELECT * FROM berths") == [(1,)]
 
 
+async def test_a_write_takes_effect_once_wherever_it_is_interrupted(monkeypatch):
+    monkeypatch.setattr(sqlite, "CHECKPOINT_SECONDS", 1000)
+    monkeypatch.setattr(sqlite, "LONGEST_INLINE_SECONDS", -1)
+    for steps in range(1, 16):
+        monkeypatch.setattr(sqlite, "_STEPS_BETWEEN_LOOKS", steps)
+        file = SqliteFile(None)
+        await file.migrate(["CREATE TABLE berths (number INTEGER)"])
+        for _ in range(10):
+            await file.write("INSERT INTO berths VALUES (1)")
+        assert await file.read("SELECT count(*) FROM berths") == [(10,)]
+        await file.close()
+
+
 async def test_a_cancelled_call_does_not_let_the_next_share_the_connection(file):
     release = threading.Event()
     slow = asyncio.create_task(file.transact(lambda connection: release.wait(), durable=True))

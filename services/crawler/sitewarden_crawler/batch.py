@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,13 +15,13 @@ from sitewarden.crawldb.records import COUNTED, Entry, Kind, Page, RunRecord, St
 from sitewarden_crawler import copies, duplicates, links, tally, traps
 from sitewarden_crawler.adaptive import plan_revisit
 from sitewarden_crawler.ledger import Ledger
+from sitewarden_crawler.links import LINKS_AT_ONCE
 from sitewarden_crawler.metrics import PAGES
 from sitewarden_crawler.priorities import level
 from sitewarden_crawler.replies import disposable
 from sitewarden_crawler.sightings import record_changes
 from sitewarden_crawler.visit import Visit
 
-LINKS_AT_ONCE = 2000
 LINKS_A_BATCH = 20_000
 FIRST_BATCH_PAGES = 25
 WAIT_FOR_BUDGET = 0.2
@@ -65,7 +65,9 @@ class Batches:
             if not entry.costs or budget >= 0:
                 taken.append(entry)
                 reserved[self._domain] += entry.costs
-        if passed and not taken and not under_way and unspent > 0:
+        if unspent <= 0 and len(taken) < len(passed):
+            await self._db.frontier.skip_unpaid(run.crawl_run_id, self._domain)
+        elif passed and not taken and not under_way:
             # Other domains hold the rest of the budget, and may give some back.
             await asyncio.sleep(WAIT_FOR_BUDGET)
         return [(e, pages.get(e.key) or Page(website_id=run.website_id, key=e.key, url=e.url)) for e in taken]
@@ -112,7 +114,7 @@ class Batches:
         discovered, domains = await self._write_links(run, visits)
         await self._write_pages(visits)
         await self._count(run, visits, discovered, decoys)
-        return (domains | {visit.entry.domain for visit in visits}) - {self._domain}
+        return {*domains, *(decoy.domain for decoy in decoys), *(v.entry.domain for v in visits)} - {self._domain}
 
     async def _write_inventory(self, run: RunRecord, visits: Sequence[Visit]) -> None:
         new = {item for visit in visits for item in visit.inventory} - self._inventory
@@ -122,16 +124,21 @@ class Batches:
     async def _write_links(self, run: RunRecord, visits: Sequence[Visit]) -> tuple[int, set[str]]:
         """Returns the number of pages that are new to the run, and the domains of all."""
         discovered, domains = 0, set()
-        for some in _in_portions(visits):
-            await asyncio.sleep(0)
-            if not (leads := self._leads.of(some)):
-                continue
+        async for leads in self._portions_of_leads(visits):
             known = await self._db.pages.known(run.website_id, {lead.key for lead in leads})
             found = list(links.entries(run, leads, known))
             await self._db.frontier.add([entry for entry in found if entry.kind not in COUNTED])
             discovered += await self._db.frontier.add([entry for entry in found if entry.kind in COUNTED])
             domains |= {entry.domain for entry in found}
         return discovered, domains
+
+    async def _portions_of_leads(self, visits: Sequence[Visit]) -> AsyncIterator[list[links.Lead]]:
+        for some in _in_portions(visits):
+            await asyncio.sleep(0)
+            is_huge = any(len(visit.page.links) > LINKS_AT_ONCE for visit in some)
+            leads = await asyncio.to_thread(self._leads.of, some) if is_huge else self._leads.of(some)
+            for start in range(0, len(leads), LINKS_AT_ONCE):
+                yield leads[start : start + LINKS_AT_ONCE]
 
     async def _write_pages(self, visits: Sequence[Visit]) -> None:
         changed = [visit for visit in visits if visit.page.version > visit.before.version]
@@ -152,8 +159,10 @@ class Batches:
         reserved[self._domain] = max(0, reserved.get(self._domain, 0) - sum(visit.costs for visit in visits))
         await self._db.frontier.save([visit.entry for visit in visits])
         if run.budget_spent >= run.job.max_pages:
-            await self._db.frontier.skip_unpaid(run.crawl_run_id)
             self.has_more = False
+            # Only when it runs out, since this reads all that is pending. What is found later is skipped in its turn.
+            if any(visit.costs for visit in visits):
+                await self._db.frontier.skip_unpaid(run.crawl_run_id)
         for state, count in Counter(visit.entry.state for visit in visits).items():
             if state is not State.PENDING:
                 PAGES.labels(state).inc(count)

@@ -26,7 +26,9 @@ async def mark_copies(db: CrawlDb, run: RunRecord, visits: Sequence[Visit]) -> N
         await _find_originals(db, run, sorted(fresh, key=lambda visit: (visit.entry.depth, visit.entry.sequence)))
     for visit in pages:
         page = visit.page
-        if run.missing and not visit.is_start and any(likeness.same_text(page.signature, s) for s in run.missing):
+        if visit.is_start:
+            visit.change_page(soft_404=False)
+        elif any(likeness.same_text(page.signature, s) for s in run.missing):
             visit.change_page(soft_404=True)
         if visit.page.soft_404:
             visit.entry = replace(visit.entry, state=State.DUPLICATE)

@@ -124,7 +124,8 @@ class Lifecycle:
 
 
 def _ended(counts: dict[State, int], run: RunRecord) -> RunRecord | None:
-    if run.status is not RunStatus.RUNNING or run.unseeded or not counts or State.PENDING in counts:
+    is_seeded = not run.unseeded and (counts or run.job.only_due)
+    if run.status is not RunStatus.RUNNING or not is_seeded or State.PENDING in counts:
         return None
     if run.many_seeds and State.DONE not in counts and not run.job.only_due:
         first = next((f"; {note.url}: {note.reason}" for note in (*run.failures, *run.notes)), "")

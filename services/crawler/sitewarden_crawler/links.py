@@ -15,6 +15,8 @@ from sitewarden_crawler.sessions import without_sessions
 from sitewarden_crawler.traps import suspicion
 from sitewarden_crawler.visit import Visit
 
+LINKS_AT_ONCE = 2000
+"""As many as are worked on without giving the event loop a turn."""
 MAX_REMEMBERED_CHARACTERS = 1_000_000
 PASSED_ON = 0.85
 """The share of a page's rank that its links divide among them."""

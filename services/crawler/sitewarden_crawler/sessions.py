@@ -56,9 +56,15 @@ def suspects(links: Sequence[str], page: str) -> set[str]:
 def is_session(slot: str, links: Sequence[str], again: Sequence[str], page: str) -> bool:
     first, second = ({normalise(url) for url in _with_tokens(each, page)} for each in (links, again))
     gone, come = ({without_sessions(url, [slot]) for url in urls} for urls in (first - second, second - first))
-    return len(gone & come) >= _PLACES and 2 * len(gone & come) > len(gone)
+    return len(gone & come) >= _PLACES and 2 * len(gone & come) > len(gone) and _is_idle(slot, links)
 
 
 def slots_in(links: Sequence[str], slots: Collection[str]) -> tuple[str, ...]:
-    """Those of these slots that the links use."""
-    return tuple(slot for slot in sorted(slots) if any(without_sessions(url, [slot]) != url for url in links))
+    """Those of these slots that hold a session id in these links."""
+    return tuple(slot for slot in sorted(slots) if _is_idle(slot, links))
+
+
+def _is_idle(slot: str, links: Sequence[str]) -> bool:
+    """Whether the links use it, and no two differ only there. Where they do, it chooses the page."""
+    bare = [short for url in set(map(normalise, links)) if (short := without_sessions(url, [slot])) != url]
+    return 0 < len(bare) == len(set(bare))

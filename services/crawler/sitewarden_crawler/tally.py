@@ -30,7 +30,7 @@ def after_batch(run: RunRecord, visits: Sequence[Visit], discovered: int) -> dic
     for visit in told:
         for reason in _remarks(visit, run):
             notes = _noted_once(notes, visit.entry.url, reason)
-    visits = [visit for visit in visits if visit.entry.kind in COUNTED]
+    visits = [visit for visit in visits if visit.entry.kind in COUNTED and not visit.is_repeat]
     outcomes = Counter(visit.entry.state for visit in visits)
     more = figures(outcomes) | {"pages_discovered": discovered - outcomes[State.DUPLICATE]}
     # Duplicates cost nothing, up to a second budget of their own.

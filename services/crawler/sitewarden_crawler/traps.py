@@ -11,13 +11,14 @@ from sitewarden_crawler.sessions import masked
 MAX_FAMILIES = 200
 
 _DATE = re.compile(
-    r"(?<!\d)[12]\d{3}[-/._]?(?:0[1-9]|1[0-2])(?:[-/._]?[0-3]\d)?(?!\d)|(?<!\d)[12]\d{3}[-/]\d(?!\d)"
-    r"|[?&](?:y|yr|year|m|month|week|day|date)=\d",
+    r"(?<!\d)(?:19|20)\d\d(?:[-/._]?(?:0[1-9]|1[0-2])|[-/]\d)(?:[-/._]?[0-3]\d|[-/._]\d)?(?!\d)"
+    r"|[?&](?:y|yr|year|m|month|week|day|date)=\d[\d./-]*",
     re.IGNORECASE,
 )
 _DIGITS = re.compile(r"\d+")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _PAGING = re.compile(r"(?:p|pg|page|paged|start|offset|from|skip|cursor)=", re.IGNORECASE)
+_ITEM = re.compile(r"(?i)(?:id|(?:item|product|article|post|topic|thread|story|news|entry|event)s?_?(?:id)?)=")
 _REPEATED = re.compile(r"((?:/[^/]+){1,4})\1\1(?:/|$)")
 
 
@@ -41,16 +42,18 @@ def _repeating(url: str, parent: str, inside: bool) -> str | None:
 def _calendar(url: str, parent: str, inside: bool) -> str | None:
     """Only "next month" from a page of the same shape: dated pages that an index lists are finite."""
     shape = _numbers(url, parent, inside)
-    return shape if shape and url != parent and _DATE.search(url) else None
+    return shape if shape and (inside or _DATE.findall(url) != _DATE.findall(parent)) else None
 
 
 def _facets(url: str, parent: str, inside: bool) -> str | None:
-    """A filtered list that links to itself with one filter more."""
+    """A filtered list that links to itself with one filter more, and not to one of its items."""
     address, _, query = url.partition("?")
     parent_address, _, parent_query = parent.partition("?")
     if address != parent_address or not parent_query:
         return None
     ours, theirs = ({p for p in re.split("&|,|%2C", q) if not _PAGING.match(p)} for q in (query, parent_query))
+    if any(map(_ITEM.match, ours)) and not any(map(_ITEM.match, theirs)):
+        return None
     return address if len(ours) > 1 and (inside or (theirs and ours > theirs)) else None
 
 

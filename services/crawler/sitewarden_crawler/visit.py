@@ -18,6 +18,8 @@ class Visit:
     """The same object as `before` unless there is something to write."""
     costs: bool
     """The budget is charged for this attempt."""
+    is_repeat: bool = False
+    """The run had read the page, and has since found a shorter way to it."""
     findings: list[Finding] = field(default_factory=list)
     bodies: list[Body] = field(default_factory=list)
     snapshot: Snapshot | None = None

@@ -26,7 +26,7 @@ from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden, Po
 from sitewarden_crawler.fetch import FetchError
 from sitewarden_crawler.judge import Judge, size_of
 from sitewarden_crawler.link_changes import note_link_changes, note_renamed_scripts
-from sitewarden_crawler.links import is_expanded
+from sitewarden_crawler.links import LINKS_AT_ONCE, is_expanded
 from sitewarden_crawler.metrics import RETRIES
 from sitewarden_crawler.pace import LONGEST_WAIT
 from sitewarden_crawler.render import Browsers, RenderingCourier
@@ -75,6 +75,9 @@ class Visitor:
     async def visit(self, entry: Entry, page: Page) -> Visit:
         """Raises Postponed."""
         visit = Visit(entry.attempted(), page, page, costs=entry.costs)
+        if entry.was_read:
+            visit.is_repeat = visit.follow = True
+            return visit
         stays = None if entry.start or entry.kind is Kind.SCRIPT else partial(self._bounds.allows_redirect, entry.url)
         job = self._run.job
         try:
@@ -146,9 +149,10 @@ class Visitor:
         if job.watch_scripts:
             note_renamed_scripts(visit)
         visit.follow = True
+        visit.entry = replace(visit.entry, was_read=visit.entry.kind is Kind.PAGE and not trouble)
         page = visit.page
         if is_expanded(visit, job):
-            note_link_changes(visit, known=visit.before.baseline is not None, added=added)
+            await _note_links(visit, known=visit.before.baseline is not None, added=added)
         elif visit.entry.depth < job.max_depth:
             errand.extras.notes.append("it asks robots not to follow its links")
         if errand.extras.notes:
@@ -166,7 +170,7 @@ class Visitor:
             visit.note = f"only {len(urls):,} of the {len(sitemap.urls):,} URLs in this sitemap are used"
         links, sitemaps = ((), urls) if sitemap.is_index else (urls, ())
         visit.change_page(links=links, sitemaps=sitemaps, document_digest=body_digest(capture.body))
-        note_link_changes(visit, known=visit.before.document_digest is not None, added=visit.entry.added)
+        await _note_links(visit, known=visit.before.document_digest is not None, added=visit.entry.added)
 
     async def _fetch(self, visit: Visit, errand: Errand) -> Capture | None:
         """None if the page is as it was last seen."""
@@ -232,3 +236,10 @@ class Visitor:
             capture = await self._page_courier.get(errand)
             if not capture.redirects and (outline := await self._judge.outline(capture)):
                 visit.missing = outline.signature
+
+
+async def _note_links(visit: Visit, *, known: bool, added: bool) -> None:
+    if len(visit.page.links) + len(visit.before.links) > LINKS_AT_ONCE:
+        await asyncio.to_thread(note_link_changes, visit, known=known, added=added)
+    else:
+        note_link_changes(visit, known=known, added=added)

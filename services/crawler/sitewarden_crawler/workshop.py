@@ -63,8 +63,8 @@ class Workshop:
         ]
 
     def ours(self, runs: list[RunRecord]) -> list[RunRecord]:
-        """The one that has waited longest comes first."""
-        ours = (run for run in runs if run.pool == self.pool and run.job.render == self.renders)
+        """The one that has waited longest comes first. One that is being seeded does not know its budget yet."""
+        ours = (run for run in runs if run.pool == self.pool and run.job.render == self.renders and not run.unseeded)
         return sorted(ours, key=lambda run: run.touched_at)
 
     async def wait_on(self, domain: str, runs: list[RunRecord], bucket: Bucket) -> float | None:

@@ -115,8 +115,8 @@ class Frontier(Protocol):
     async def count(self, run_id: str) -> dict[State, int]:
         """Of the COUNTED kinds, without states that no entry has."""
 
-    async def skip_unpaid(self, run_id: str) -> None:
-        """The budget is spent: give up the pending entries that would cost."""
+    async def skip_unpaid(self, run_id: str, domain: str | None = None) -> None:
+        """The budget is spent: give up the pending entries that would cost, on that domain or on all."""
 
     async def drop(self, run_id: str) -> None: ...
 
@@ -145,8 +145,8 @@ class Pages(Protocol):
 
     async def next_due(self, website_id: int) -> float | None: ...
 
-    async def count_resting(self, website_id: int, now: float) -> int:
-        """The watched pages whose own time is still to come."""
+    async def count_timed(self, website_id: int) -> int:
+        """The watched pages that keep their own time, without duplicates."""
 
     async def claim_bands(self, website_id: int, keys: Mapping[str, str]) -> dict[str, str]:
         """Give each band that is free to the page with that key. Returns the holders of the others, at least."""

@@ -24,8 +24,8 @@ class Job(CrawlOptions):
     seeds_key: str = ""
     """Stands for the seeds, which a run drops once they are in its frontier."""
     obey_robots: bool = True
-    adaptive: bool = False
-    """Each page keeps its own time for the next visit."""
+    coverage: str = ""
+    """Set if the website is adaptive. It stands for the settings that decide which pages are watched, and how."""
     only_due: bool = False
     """It visits the pages whose own time has come, and what is new behind them."""
 
@@ -103,8 +103,10 @@ class Standing(IntEnum):
     """The order in which pages get the budget."""
 
     WATCHED = 0
-    DUPLICATE = 1
-    NEW = 2
+    ALIKE = 1
+    DUPLICATE = 2
+    """It costs none of the budget."""
+    NEW = 3
 
 
 class Known(NamedTuple):
@@ -141,11 +143,13 @@ class Entry:
     """What the links to it have passed on so far, of the 1 that a start page has."""
     state: State = State.PENDING
     paid: bool = False
-    """It has been attempted, and the budget is not charged for it again."""
+    """The budget has been charged for it, beforehand or at its first attempt."""
     failures: int = 0
     not_before: float = 0
     via: tuple[str, ...] = ()
     """The redirects so far, if they led to another domain, ending with the URL to request there."""
+    was_read: bool = False
+    """The run has its page. A shorter way to it leads on from there without another request."""
 
     @property
     def costs(self) -> bool:
@@ -210,6 +214,8 @@ class Revisit(Model):
     tempo: Tempo
     depth: int
     rank: float
+    coverage: str = ""
+    """That of the run which last came to the page."""
 
 
 class Hole(NamedTuple):
@@ -281,7 +287,9 @@ class Page(Model):
     def standing(self) -> Standing:
         if self.baseline is None or self.removed or self.unlinked:
             return Standing.NEW
-        return Standing.DUPLICATE if self.duplicate_of or self.resembles or self.soft_404 else Standing.WATCHED
+        if self.duplicate_of or self.soft_404:
+            return Standing.DUPLICATE
+        return Standing.ALIKE if self.resembles else Standing.WATCHED
 
     @property
     def due(self) -> float:

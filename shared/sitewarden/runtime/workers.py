@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar, TypeVarTuple, cast
 
+import structlog
+
 from sitewarden.runtime import worker
 
 T = TypeVar("T")
@@ -24,6 +26,8 @@ BUSY_SHARE = 0.4
 BUSY_SECONDS = 1.0
 IDLE_SECONDS = 5.0
 LONGEST_SECONDS = 120.0
+
+log = structlog.get_logger()
 
 
 class WorkerLost(Exception):
@@ -59,7 +63,9 @@ class Workers:
         """`size` is that of the input. The function, its arguments and its result must be fit to pickle."""
         if size >= LARGE_BYTES or self._is_busy:
             async with self._places:
-                return cast(T, await self._in_process(function, arguments))
+                call = worker.frame((function, arguments))
+                if process := await self._free_process():
+                    return cast(T, await self._in_process(process, call))
 
         def timed() -> T:
             start = time.thread_time()
@@ -77,10 +83,17 @@ class Workers:
             self._is_busy = self._cores > 1 and self._thread_seconds > BUSY_SHARE * passed
             self._counted_since, self._thread_seconds = now, 0
 
-    async def _in_process(self, function: object, arguments: object) -> object:
-        call = worker.frame((function, arguments))
+    async def _free_process(self) -> asyncio.subprocess.Process | None:
+        """None if the system will start no more. That is no fault of the work, which a thread can do too."""
         self._idle = [process for process in self._idle if process.returncode is None]
-        process = self._idle.pop() if self._idle else await _start()
+        try:
+            return self._idle.pop() if self._idle else await _start()
+        except OSError as error:
+            log.warning("no worker process could be started, so a thread does its work", error=str(error))
+            self._is_busy = False
+            return None
+
+    async def _in_process(self, process: asyncio.subprocess.Process, call: tuple[bytes, bytes]) -> object:
         try:
             succeeded, result = await _ask(process, call)
         except BaseException:

@@ -27,9 +27,9 @@ async def watching(crawling_on_each, site):
             run = await crawling.admission.admit_due(a_website(**usual | settings, next_run_at=utc_now()))
             return run and await crawling.result(run)
 
-        async def let_its_time_come(self, path):
+        async def let_its_time_come(self, path, but_for=-1):
             page = await self.page(path)
-            passed = page.due - time.time() + 1
+            passed = page.due - time.time() - but_for
             revisit = page.revisit.model_copy(
                 update={"due": page.due - passed, "seen_at": page.revisit.seen_at - passed}
             )
@@ -60,6 +60,7 @@ async def test_each_page_keeps_its_own_time(watching, site):
 
 
 async def test_a_due_page_leads_to_new_ones_within_the_budget_of_the_whole_website(watching, site):
+    await watching.tick(max_pages=4)
     site.pages |= {"/": html("Home", "/a", "/b", "/c", "/d"), "/c": html("C"), "/d": html("D")}
     await watching.let_its_time_come("/")
     result = await watching.tick(max_pages=4)
@@ -74,10 +75,65 @@ async def test_a_failure_is_looked_into_within_the_hour_and_then_reported(watchi
     assert ((await watching.tick()).types, await watching.wait("/a") > 24 * HOUR) == (["page_unreachable"], True)
 
 
-async def test_a_page_that_the_settings_no_longer_cover_opens_no_further_run(watching, site):
+async def test_new_settings_get_a_whole_run_and_a_page_that_they_leave_out_loses_its_turn(watching, site):
+    assert (await watching.tick(url=site.url("/b"))).run.status == "succeeded"
+    assert site.paths == ["/b"]
     await watching.let_its_time_come("/a")
-    result = await watching.tick(exclude=("/a",))
-    assert (result.run.status, "/a" in site.paths, await watching.tick(exclude=("/a",))) == ("succeeded", False, None)
+    result = await watching.tick(url=site.url("/b"))
+    assert (result.run.status, site.paths, await watching.tick(url=site.url("/b"))) == ("succeeded", [], None)
+
+
+async def test_a_website_that_is_adaptive_again_is_crawled_whole(watching, site):
+    await watching.tick(frequency="1h", max_depth=0)
+    await watching.tick()
+    assert (sorted(site.paths), await watching.tick()) == (["/", "/a", "/b"], None)
+
+
+async def test_a_due_page_is_checked_though_duplicates_fill_the_budget(watching, site):
+    site.pages |= {"/": html("Home", "/a", "/a/", "/b/", "/b"), "/a/": site.pages["/a"], "/b/": site.pages["/b"]}
+    await watching.tick(max_pages=5)
+    assert (await watching.tick(max_pages=4)).run.pages_duplicate == 2
+    site.pages |= {"/": html("Home", "/a", "/a/", "/b/", "/b", "/c", "/d"), "/c": html("C"), "/d": html("D")}
+    await watching.let_its_time_come("/")
+    await watching.tick(max_pages=4)
+    assert (set(site.paths), await watching.tick(max_pages=4)) == ({"/", "/c"}, None)
+    site.pages["/c"] = html("C is closed")
+    await watching.let_its_time_come("/c")
+    assert (await watching.tick(max_pages=4)).types == ["text_changed"]
+
+
+async def test_a_removed_page_is_tried_only_with_the_page_that_links_to_it(watching, site):
+    for answer in (reply(500), reply(404)):
+        site.pages["/a"] = answer
+        await watching.let_its_time_come("/a")
+        result = await watching.tick()
+    assert (result.types, (await watching.page("/a")).revisit) == (["page_removed"], None)
+    site.pages["/a"] = html("Berth a is free")
+    await watching.let_its_time_come("/")
+    assert (await watching.tick()).types == ["page_added"]
+
+
+async def test_a_link_that_rotates_does_not_make_its_page_hourly(watching, site):
+    for number in range(4):
+        site.pages["/a"] = html("Berth a is free", f"/advert?t=k3x9a7b2c{number}")
+        await watching.let_its_time_come("/a")
+        await watching.tick()
+    assert ((await watching.page("/a")).doubtful != (), await watching.wait("/a") > 24 * HOUR) == (True, True)
+
+
+async def test_a_page_that_is_due_just_after_a_tick_goes_with_it(watching, site):
+    await watching.let_its_time_come("/a", but_for=60)
+    await watching.tick()
+    assert site.paths == ["/a"]
+
+
+async def test_a_dead_seed_is_tried_less_and_less(watching, site):
+    seeds, waits = (site.url("/dead"),), []
+    for _ in range(4):
+        await watching.tick(seeds=seeds)
+        waits.append(round(await watching.wait("/dead") / HOUR))
+        await watching.let_its_time_come("/dead")
+    assert waits == [1, 1, 2, 4]
 
 
 def test_rank_shortens_the_wait_and_the_wait_has_bounds():

@@ -26,6 +26,32 @@ async def test_a_run_fails_if_no_seed_can_be_read(crawling, site):
     assert (run.status, "none of the seeds" in run.error, "404" in run.error) == ("failed", True, True)
 
 
+async def test_seeds_get_the_budget_in_their_order_and_before_any_link(crawling_on_each, sites):
+    quick, slow, last = sites("127.0.0.4"), sites("127.0.0.3"), sites("127.0.0.2")
+    quick.pages = {"/": html("Quick", "/a", "/b"), "/a": html("A"), "/b": html("B")}
+    slow.pages = last.pages = {"/": html("Slow")}
+    await crawling_on_each.add_crawler(domains_at_once=1)
+    seeds = (slow.url(), last.url(), quick.url())
+    run = (await crawling_on_each.check(quick.url(), seeds=seeds, max_depth=1, max_pages=2)).run
+    assert (quick.paths, slow.paths, last.seen) == (["/"], ["/"], [])
+    assert (run.status, run.pages_processed, run.pages_skipped) == ("succeeded", 2, 3)
+
+
+async def test_a_shorter_way_to_a_page_leads_deeper_and_fetches_nothing_twice(crawling_on_each, site):
+    site.pages = {"/": html("Home", "/a"), "/a": html("A", "/b"), "/b": html("B", "/c"), "/c": html("C", "/d")}
+    await crawling_on_each.check(site.url(), max_depth=3)
+    site.pages |= {"/": html("Home", "/a", "/new"), "/new": html("New", "/c"), "/d": html("D")}
+    site.seen.clear()
+    run = (await crawling_on_each.check(site.url(), max_depth=3)).run
+    assert ([path for path in site.paths if path != "/"], run.pages_processed) == (["/a", "/b", "/c", "/new", "/d"], 6)
+
+
+async def test_no_link_of_a_huge_page_is_lost(crawling, site):
+    site.pages = {"/": html("Home", *(f"/{number}" for number in range(4500)))}
+    run = (await crawling.check(site.url(), max_depth=1, max_pages=3)).run
+    assert (sorted(site.paths), run.pages_discovered) == (["/", "/0", "/1"], 4501)
+
+
 async def test_the_open_web_is_crawled_within_one_budget(crawling_on_each, sites):
     web = [sites(f"127.0.0.{number}") for number in range(2, 8)]
     for site in web:

@@ -84,6 +84,14 @@ async def test_a_soft_404_that_gets_content_is_a_change(crawling, site):
     assert [change.urls for change in result.alerts] == [(site.url("/trap/koi"),)]
 
 
+async def test_a_soft_404_can_become_the_start_page(crawling, site):
+    site.pages = {"/koi": html("Nothing here")}
+    await crawling.check(site.url("/koi"))
+    page = await crawling.page(site.url("/koi"))
+    await crawling.db.pages.swap_many([page.model_copy(update={"soft_404": True, "version": page.version + 1})])
+    assert (await crawling.check(site.url("/koi"))).run.status == "succeeded"
+
+
 async def test_copies_on_a_site_that_answers_404_are_no_soft_404s(crawling, site):
     paths = [f"/{word}" for word in ("cod", "eel", "dab", "ray", "gar", "ide", "koi")]
     site.pages = {"/": html("Home", *paths), **dict.fromkeys(paths, html("Closed season", "/"))}
@@ -127,6 +135,18 @@ async def test_session_ids_of_any_name_make_no_new_pages_and_hide_no_change(craw
     assert (third.run.pages_processed, [change.new for change in third.alerts]) == (6, ["The north quay is closed"])
 
 
+async def test_a_random_offer_does_not_merge_the_products_of_a_catalogue(crawling, site):
+    products = [f"/product?id=k3x9a7b2c{number}" for number in range(5)]
+
+    def home(request):
+        offer = f"k3x9{token_hex(6)}"
+        return reply(body=html("Home", "/all", f"/offer?id={offer}", f"/basket?id={offer}"))(request)
+
+    site.pages = {"/": home, "/all": html("All", *products), **{path: html(f"Rope {path[-1]}") for path in products}}
+    await crawling.check(site.url(), max_depth=2)
+    assert set(products) <= set(site.paths)
+
+
 async def test_an_id_that_stays_or_chooses_the_page_is_no_session(crawling, site):
     paths = [f"/{name}?fleet={fleet}" for name in QUAYS for fleet in ("k3x9a7b2c4", "m8q1z5w6e3")]
     site.pages = {"/": html("Home", *paths), **{path: html(f"Boats at {path[1:]}") for path in paths}}
@@ -161,7 +181,18 @@ async def test_one_page_that_links_to_itself_anew_is_bounded(crawling, site, lea
         ("/index.php?view=article&id=8", "/index.php?view=article&id=7"),
         ("/shop?colour=red&size=m", "/shop"),
         ("/a/a/about", "/"),
+        ("/product/123405", "/product/123411"),
+        ("/2026/05/12/102.html", "/2026/05/12/101.html"),
+        ("/2026/05/page/3", "/2026/05/page/2"),
+        ("/index.php?module=news&id=12", "/index.php?module=news"),
+        ("/shop.php?cat_id=3&product_id=55", "/shop.php?cat_id=3"),
     ],
 )
 def test_ordinary_links_are_not_suspected(url, parent):
     assert suspicion(f"https://harbour.example{url}", f"https://harbour.example{parent}", "") == ""
+
+
+@pytest.mark.parametrize("shape", ["/cal/2027/1/{}", "/cal/2027/10/{}", "/cal/2027010{}", "/?date=2027-01-0{}"])
+def test_the_next_day_of_a_calendar_is_suspected(shape):
+    parent, url = (f"https://harbour.example{shape.format(day)}" for day in (5, 6))
+    assert "calendar" in suspicion(url, parent, "")

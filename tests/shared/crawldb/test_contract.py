@@ -179,6 +179,28 @@ async def test_an_entry_can_wait_or_move_to_another_domain(db):
     assert await db.frontier.backlog(50) == Backlog(urls=2, runnable_domains=1)
 
 
+async def test_the_backlog_counts_a_domain_whose_first_entry_waits(db):
+    others = [an_entry("c", domain="b.example"), an_entry("d", domain="c.example", not_before=9)]
+    await db.frontier.add([an_entry("a", priority=0, not_before=9), an_entry("b"), *others])
+    assert await db.frontier.backlog(5) == Backlog(urls=4, runnable_domains=2)
+    await db.frontier.skip_unpaid("run", "b.example")
+    assert await db.frontier.backlog(5) == Backlog(urls=3, runnable_domains=1)
+
+
+async def test_a_url_that_comes_twice_in_one_addition_keeps_its_shorter_way_and_both_ranks(db):
+    assert await db.frontier.add([an_entry("a", depth=3, rank=0.25), an_entry("a", depth=2, rank=0.5)]) == 1
+    assert await db.frontier.due("a.example", "run", 0, 9) == [an_entry("a", depth=2, rank=0.75)]
+
+
+async def test_a_large_frontier_is_skipped_and_dropped_whole(db, monkeypatch):
+    monkeypatch.setattr("sitewarden.crawldb.sqlite.frontier._ROWS_AT_ONCE", 3)
+    await db.frontier.add([an_entry(str(number)) for number in range(10)])
+    await db.frontier.skip_unpaid("run")
+    assert await db.frontier.count("run") == {State.SKIPPED: 10}
+    await db.frontier.drop("run")
+    assert await db.frontier.count("run") == {}
+
+
 async def test_a_spent_budget_skips_what_is_unpaid_and_probes_are_not_counted(db):
     probe = an_entry("probe", kind=Kind.PROBE, priority=2)
     await db.frontier.add([an_entry("new"), an_entry("paid", paid=True), probe, an_entry("y", run_id="other")])

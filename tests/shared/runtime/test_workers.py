@@ -51,6 +51,12 @@ async def test_a_process_that_dies_or_hangs_loses_only_its_own_work(monkeypatch)
         assert await pool.run(LARGE_BYTES, abs, -2) == 2
 
 
+async def test_a_thread_does_the_work_if_no_process_can_start(monkeypatch):
+    monkeypatch.setattr("sys.executable", "/no/such/python")
+    async with Workers(2) as pool:
+        assert await pool.run(LARGE_BYTES, os.getpid) == os.getpid()
+
+
 async def test_a_large_page_is_judged_in_another_process_second_look_and_all(crawling, site):
     await crawling.add_crawler(max_body_bytes=5_000_000)
     padding = f"<!-- {'x' * LARGE_BYTES} -->"

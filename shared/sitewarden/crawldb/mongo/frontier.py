@@ -83,25 +83,21 @@ class MongoFrontier(Frontier):
         )
         return {State(group["_id"]): group["count"] for group in await groups.to_list()}
 
-    async def skip_unpaid(self, run_id: str) -> None:
+    async def skip_unpaid(self, run_id: str, domain: str | None = None) -> None:
         unpaid = {"run_id": run_id, "state": "pending", "kind": "page", "paid": False}
+        unpaid |= {"domain": domain} if domain else {}
         await self._frontier.update_many(unpaid, {"$set": {"state": "skipped"}})
 
     async def drop(self, run_id: str) -> None:
         await self._frontier.delete_many({"run_id": run_id})
 
     async def backlog(self, now: float) -> Backlog:
-        totals = self._frontier.aggregate(
-            [
-                {"$match": {"state": "pending"}},
-                {"$group": {"_id": "$domain", "urls": {"$sum": 1}, "first": {"$min": "$not_before"}}},
-                {
-                    "$group": {
-                        "_id": None,
-                        "urls": {"$sum": "$urls"},
-                        "runnable": {"$sum": {"$cond": [{"$lte": ["$first", now]}, 1, 0]}},
-                    }
-                },
-            ]
-        )
-        return next((Backlog(total["urls"], total["runnable"]) for total in await totals.to_list()), Backlog(0, 0))
+        """It fetches one entry of each domain, and more only where that one is waiting."""
+        pending = {"state": "pending"}
+        one_each = {"$group": {"_id": "$domain", "not_before": {"$first": "$not_before"}}}
+        domains = self._frontier.aggregate([{"$match": pending}, {"$sort": {"state": 1, "domain": 1}}, one_each])
+        runnable = 0
+        async for domain in domains:
+            due = {**pending, "domain": domain["_id"], "not_before": {"$lte": now}}
+            runnable += domain["not_before"] <= now or await self._frontier.find_one(due, ["_id"]) is not None
+        return Backlog(await self._frontier.count_documents(pending), runnable)

@@ -54,9 +54,9 @@ class MongoPages(Pages):
         first = await self._pages.find_one({"website_id": website_id, "due": {"$gt": 0}}, ["due"], sort={"due": 1})
         return float(first["due"]) if first else None
 
-    async def count_resting(self, website_id: int, now: float) -> int:
-        resting = {"website_id": website_id, "due": {"$gt": now}, "standing": {"$lt": Standing.NEW.value}}
-        return await self._pages.count_documents(resting)
+    async def count_timed(self, website_id: int) -> int:
+        timed = {"website_id": website_id, "due": {"$gt": 0}, "standing": {"$lt": Standing.DUPLICATE.value}}
+        return await self._pages.count_documents(timed)
 
     async def claim_bands(self, website_id: int, keys: Mapping[str, str]) -> dict[str, str]:
         claims = [{"_id": f"{website_id}:{band}", "website_id": website_id, "key": key} for band, key in keys.items()]

@@ -13,20 +13,27 @@ _SHORTCUT = (
     " AND (depth > ?1 OR (depth = ?1 AND priority > ?2 AND state = 'pending'))"
 )
 _SAVE = f"UPDATE frontier SET {', '.join(f'{name} = ?' for name in ATTEMPT)} WHERE run_id = ? AND key = ? AND depth = ?"
+_PENDING = "frontier INDEXED BY frontier_due WHERE state = 'pending'"
+_PENDING_OF_RUN = "frontier INDEXED BY frontier_domains WHERE state = 'pending' AND run_id = ?1"
+_ROWS_INLINE = 500
+_ROWS_AT_ONCE = 10_000
 
 
-def _distinct(column: str, given: str, index: str) -> str:
+def _distinct(column: str, rows: str) -> str:
     """Hops along the index from one value to the next, where DISTINCT would read every pending entry."""
-    first = f"SELECT min({column}) FROM frontier INDEXED BY {index} WHERE state = 'pending' AND {given} = ?1"
+    first = f"SELECT min({column}) FROM {rows}"
     return (
         f"WITH RECURSIVE found (value) AS ({first} UNION ALL SELECT ({first} AND {column} > value) FROM found"
         " WHERE value IS NOT NULL) SELECT value FROM found WHERE value IS NOT NULL"
     )
 
 
-_RUNS_ON = _distinct("run_id", "domain", "frontier_due")
-_DOMAINS_OF = _distinct("domain", "run_id", "frontier_domains")
-_PENDING = "frontier INDEXED BY frontier_due WHERE state = 'pending'"
+_RUNS_ON = _distinct("run_id", f"{_PENDING} AND domain = ?1")
+_DOMAINS_OF = _distinct("domain", _PENDING_OF_RUN)
+_BACKLOG = (
+    f"SELECT (SELECT count(*) FROM {_PENDING}), count(*) FROM ({_distinct('domain', _PENDING)})"
+    f" WHERE EXISTS (SELECT 1 FROM {_PENDING} AND domain = value AND not_before <= ?)"
+)
 
 
 class SqliteFrontier(Frontier):
@@ -41,7 +48,7 @@ class SqliteFrontier(Frontier):
                 connection.executemany(_RAISE, ((e.rank, e.run_id, e.key) for e in old if not e.start))
             return len(entries) - len(old)
 
-        return await self._file.transact(write) if entries else 0
+        return await self._file.transact(write, long=len(entries) > _ROWS_INLINE) if entries else 0
 
     async def save(self, entries: Sequence[Entry]) -> None:
         await self._file.write_many(_SAVE, ((*attempt_of(e), e.run_id, e.key, e.depth) for e in entries))
@@ -61,8 +68,7 @@ class SqliteFrontier(Frontier):
         return [domain for (domain,) in await self._file.read(_DOMAINS_OF, run_id)]
 
     async def has_pending(self, run_id: str) -> bool:
-        sql = "SELECT 1 FROM frontier INDEXED BY frontier_domains WHERE state = 'pending' AND run_id = ? LIMIT 1"
-        return bool(await self._file.read(sql, run_id))
+        return bool(await self._file.read(f"SELECT 1 FROM {_PENDING_OF_RUN} LIMIT 1", run_id))
 
     async def next_due(self, domain: str, run_ids: Collection[str]) -> float | None:
         sql = f"SELECT min(not_before) FROM {_PENDING} AND domain = ? AND run_id {ANY_OF}"
@@ -73,16 +79,18 @@ class SqliteFrontier(Frontier):
         sql = f"SELECT state, count(*) FROM frontier WHERE run_id = ? AND kind {ANY_OF} GROUP BY state"
         return {State(state): count for state, count in await self._file.read(sql, run_id, listed(COUNTED))}
 
-    async def skip_unpaid(self, run_id: str) -> None:
-        await self._file.write(
-            "UPDATE frontier INDEXED BY frontier_domains SET state = 'skipped'"
-            " WHERE state = 'pending' AND run_id = ? AND kind = 'page' AND NOT paid",
-            run_id,
-        )
+    async def skip_unpaid(self, run_id: str, domain: str | None = None) -> None:
+        rows = f"{_PENDING_OF_RUN} AND kind = 'page' AND NOT paid{' AND domain = ?2' if domain else ''}"
+        await self._in_portions("UPDATE frontier SET state = 'skipped'", rows, run_id, *filter(None, [domain]))
 
     async def drop(self, run_id: str) -> None:
-        await self._file.write("DELETE FROM frontier WHERE run_id = ?", run_id)
+        await self._in_portions("DELETE FROM frontier", "frontier WHERE run_id = ?", run_id)
+
+    async def _in_portions(self, action: str, rows: str, *values: str) -> None:
+        """One transaction for a million entries would keep every lease from being renewed."""
+        sql = f"{action} WHERE rowid IN (SELECT rowid FROM {rows} LIMIT {_ROWS_AT_ONCE})"
+        while await self._file.write(sql, *values) == _ROWS_AT_ONCE:
+            pass
 
     async def backlog(self, now: float) -> Backlog:
-        sql = f"SELECT count(*), count(DISTINCT CASE WHEN not_before <= ? THEN domain END) FROM {_PENDING}"
-        return Backlog(*(await self._file.read(sql, now))[0])
+        return Backlog(*(await self._file.read(_BACKLOG, now))[0])

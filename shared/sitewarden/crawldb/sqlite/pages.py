@@ -37,9 +37,9 @@ class SqlitePages(Pages):
         earliest: float | None = (await self._file.read(f"SELECT min(due) {_TIMED}", website_id))[0][0]
         return earliest
 
-    async def count_resting(self, website_id: int, now: float) -> int:
-        sql = f"SELECT count(*) {_TIMED} AND due > ? AND standing < ?"
-        return int((await self._file.read(sql, website_id, now, Standing.NEW.value))[0][0])
+    async def count_timed(self, website_id: int) -> int:
+        sql = f"SELECT count(*) {_TIMED} AND standing < ?"
+        return int((await self._file.read(sql, website_id, Standing.DUPLICATE.value))[0][0])
 
     async def claim_bands(self, website_id: int, keys: Mapping[str, str]) -> dict[str, str]:
         def claim(connection: sqlite3.Connection) -> dict[str, str]:

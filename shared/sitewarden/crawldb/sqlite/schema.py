@@ -16,8 +16,9 @@ FORMATS = [
         priority INTEGER NOT NULL, sequence INTEGER NOT NULL, kind TEXT NOT NULL, added INTEGER NOT NULL,
         state TEXT NOT NULL, paid INTEGER NOT NULL, failures INTEGER NOT NULL, not_before REAL NOT NULL,
         via TEXT NOT NULL, start INTEGER NOT NULL, trap TEXT NOT NULL, rank REAL NOT NULL,
+        was_read INTEGER NOT NULL,
         PRIMARY KEY (run_id, key)
-    ) WITHOUT ROWID;
+    );
     CREATE INDEX frontier_due ON frontier (domain, run_id, priority, rank DESC, sequence) WHERE state = 'pending';
     CREATE INDEX frontier_domains ON frontier (run_id, domain) WHERE state = 'pending';
 
