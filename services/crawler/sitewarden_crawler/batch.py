@@ -25,6 +25,8 @@ from sitewarden_crawler.visit import Visit
 LINKS_A_BATCH = 20_000
 FIRST_BATCH_PAGES = 25
 WAIT_FOR_BUDGET = 0.2
+TURN_FOR_OTHERS = 0.01
+"""Time for all the small writes of another domain's batch, which would each wait for one of our large ones."""
 
 log = structlog.get_logger()
 
@@ -138,6 +140,8 @@ class Batches:
             is_huge = any(len(visit.page.links) > LINKS_AT_ONCE for visit in some)
             leads = await asyncio.to_thread(self._leads.of, some) if is_huge else self._leads.of(some)
             for start in range(0, len(leads), LINKS_AT_ONCE):
+                if start:
+                    await asyncio.sleep(TURN_FOR_OTHERS)
                 yield leads[start : start + LINKS_AT_ONCE]
 
     async def _write_pages(self, visits: Sequence[Visit]) -> None:
