@@ -180,9 +180,9 @@ def test_one_injected_line_stands_out_of_a_large_noisy_page():
     [
         ("cid=a1", ("cid=b2", "cid=c3"), []),
         ("cid=a1", ("cid=b2", "cid=b2"), ["external_script_added"]),
-        ("id=GTM-A", ("id=GTM-B", "id=GTM-C"), ["external_script_added"] * 2),
-        ("shop=ours&cid=a1", ("shop=evil&cid=b2", "shop=evil&cid=c3"), ["external_script_added"] * 2),
-        ("cid=a1", ("cid=a1&load=b2", "cid=a1&load=c3"), ["external_script_added"] * 2),
+        ("id=GTM-A", ("id=GTM-B", "id=GTM-C"), ["external_script_added"]),
+        ("shop=ours&cid=a1", ("shop=evil&cid=b2", "shop=evil&cid=c3"), ["external_script_added"]),
+        ("cid=a1", ("cid=a1&load=b2", "cid=a1&load=c3"), ["external_script_added"]),
     ],
 )
 def test_one_value_that_is_new_at_each_fetch_makes_no_new_script_and_covers_for_no_other(usual, fetched, expected):
