@@ -9,6 +9,16 @@ from pathlib import Path
 from sitewarden.errors import InvalidInput
 
 
+def write_whole(path: Path, text: str) -> None:
+    """All of it or nothing, even if the power fails, and readable by the owner alone."""
+    draft = path.with_suffix(".new")
+    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser()
@@ -35,10 +45,5 @@ class DataFolder:
         path = self.path / name
         with self.lock("secrets"):
             if not path.exists():
-                draft = path.with_suffix(".new")
-                with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-                    file.write(f"{make()}\n")
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(path)
+                write_whole(path, f"{make()}\n")
         return path.read_text().strip()

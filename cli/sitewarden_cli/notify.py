@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from sitewarden.alerts import Alert, Senders
+from sitewarden.alerts import Alert, Failure, Senders
 from sitewarden.channels import Channel, ChannelInput, new_secret
 from sitewarden.crawldb.records import RunRecord
 from sitewarden.errors import InvalidInput
@@ -17,6 +17,7 @@ from sitewarden.ids import derived_id
 from sitewarden.messages import Change, ChangeDetected
 from sitewarden.websites import Website
 from sitewarden.wire import Model
+from sitewarden_cli.folder import write_whole
 from sitewarden_cli.manual import changes_since, conclude
 from sitewarden_cli.report import Style
 from sitewarden_cli.stores import Stores
@@ -45,8 +46,8 @@ async def notify_and_conclude(
         key = derived_id(target.url or target.to)
         if not (owed := [change for change in changes if change.detected_at > sent_until.get(key, debt.since)]):
             return None
-        channel = _channel(target, website, stores)
-        if failure := await senders.send(channel, _alert(owed, key, website)):
+        channel = _channel(target, website)
+        if failure := await _send(senders, channel, _alert(owed, key, website), stores):
             which = f" number {number}" if len(targets) > 1 else ""
             return f"--notify{which} ({channel.to or channel.shown_url}) failed: {failure.reason}"
         sent_until[key] = owed[-1].detected_at
@@ -65,13 +66,18 @@ async def notify_and_conclude(
     return status
 
 
-def _channel(target: ChannelInput, website: Website, stores: Stores) -> Channel:
-    if target.kind == "webhook":
+async def _send(senders: Senders, channel: Channel, alert: Alert, stores: Stores) -> Failure | None:
+    if channel.kind == "webhook":
         secret = stores.folder.secret("webhook-secret", new_secret)
         try:
-            target = ChannelInput(kind="webhook", url=target.url, secret=secret)
-        except ValueError:
-            raise InvalidInput(f"{stores.folder.path}/webhook-secret holds no signing secret; delete it") from None
+            ChannelInput(kind="webhook", url=channel.url, secret=secret)
+        except ValidationError:
+            return Failure(f"{stores.folder.path}/webhook-secret holds no signing secret; mend or delete it", False)
+        channel = channel.model_copy(update={"secret": secret})
+    return await senders.send(channel, alert)
+
+
+def _channel(target: ChannelInput, website: Website) -> Channel:
     owner = {"id": 0, "customer_id": website.customer_id, "created_at": website.created_at}
     return Channel.model_validate(target.model_dump(exclude_none=True) | owner)
 
@@ -96,10 +102,12 @@ def _alert(changes: Sequence[Change], key: str, website: Website) -> Alert:
 
 
 def _read(note: Path) -> _Debt | None:
-    return _Debt.model_validate_json(note.read_bytes()) if note.exists() else None
+    try:
+        return _Debt.model_validate_json(note.read_bytes()) if note.exists() else None
+    except ValidationError:
+        raise InvalidInput(f"{note}, which notes what --notify still has to send, is damaged; delete it") from None
 
 
 def _write(note: Path, debt: _Debt) -> None:
     note.parent.mkdir(exist_ok=True)
-    (draft := note.with_suffix(".new")).write_text(debt.model_dump_json())
-    draft.replace(note)
+    write_whole(note, debt.model_dump_json())

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from sitewarden.detect import word_diff
+from sitewarden.excerpts import Piece, are_addresses, difference, in_context
 from sitewarden.messages import Change, Run
 from sitewarden.severity import Severity
+from sitewarden.wording import count
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-CONTEXT = 80
 SHOWN_URLS = 3
 SHOWN_FAILURES = 10
 
@@ -46,22 +46,27 @@ def print_changes(changes: Sequence[Change]) -> None:
     for change in changes:
         label = (change.severity.value.upper(), _SEVERITY_STYLES[change.severity])
         console.print(Text.assemble(label, f"  {change.type.replace('_', ' ')} ({change.region})"))
-        console.print(Text.assemble("  ", *_diff(change, coloured)))
+        for pieces in _diff_lines(change):
+            console.print(Text.assemble("  ", *_marked(pieces, coloured)))
         more = change.url_count - min(len(change.urls), SHOWN_URLS)
-        for line in (change.reason, *change.urls[:SHOWN_URLS], *([f"and {_count(more, 'more page')}"] if more else [])):
+        for line in (change.reason, *change.urls[:SHOWN_URLS], *([f"and {count(more, 'more page')}"] if more else [])):
             console.print(Text(f"  {printable(line)}", "dim"))
         console.print()
 
 
-def _diff(change: Change, coloured: bool) -> Iterator["Text"]:
+def _diff_lines(change: Change) -> list[list[Piece]]:
+    if change.old and change.new and are_addresses(change.old, change.new):
+        return [[Piece("removed", change.old)], [Piece("added", change.new)]]
+    pieces = in_context(difference(change.old, change.new))
+    return [pieces] if pieces else []
+
+
+def _marked(pieces: Sequence[Piece], coloured: bool) -> Iterator["Text"]:
     from rich.text import Text
 
-    spans = word_diff(change.old or "", change.new or "")
-    for position, (edit, text) in enumerate(spans):
+    for edit, text in pieces:
         if edit == "same":
-            head = text[:CONTEXT] if position else ""
-            tail = text[-CONTEXT:] if position < len(spans) - 1 else ""
-            yield Text(printable(f"{head}…{tail}" if len(spans) > 1 and len(text) > 2 * CONTEXT else text))
+            yield Text(printable(text))
         else:
             opening, closing, style = _EDITS[edit]
             yield Text(printable(text), style) if coloured else Text(f"{opening}{printable(text)}{closing}")
@@ -76,28 +81,24 @@ def print_failures(run: Run) -> None:
 
 
 def print_summary(baseline: bool, shown: int, lesser: int, pages: str | None) -> None:
-    sentences = ["Baseline saved." if baseline else f"{_count(shown, 'change')}." if shown else "No change."]
+    sentences = ["Baseline saved." if baseline else f"{count(shown, 'change')}." if shown else "No change."]
     if pages:
         sentences.append(pages)
     if lesser:
-        sentences.append(f"{_count(lesser, 'lesser difference')} left out; see --min-severity info.")
+        sentences.append(f"{count(lesser, 'lesser difference')} left out; see --min-severity info.")
     print(" ".join(sentences))
 
 
 def checked(run: Run) -> str:
-    return f"{_count(run.pages_processed, 'page')} checked{_others(run)}."
+    return f"{count(run.pages_processed, 'page')} checked{_others(run)}."
 
 
 def crawled(run: Run) -> str:
     seconds = (run.finished_at - run.started_at).total_seconds() if run.started_at and run.finished_at else 0
     took = f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
-    duplicates = f", {_count(run.pages_duplicate, 'duplicate')}" if run.pages_duplicate else ""
-    return f"{_count(run.pages_processed, 'page')} crawled in {took}{_others(run)}{duplicates}."
+    duplicates = f", {count(run.pages_duplicate, 'duplicate')}" if run.pages_duplicate else ""
+    return f"{count(run.pages_processed, 'page')} crawled in {took}{_others(run)}{duplicates}."
 
 
 def _others(run: Run) -> str:
     return "".join(f", {n:,} {word}" for word, n in (("failed", run.pages_failed), ("skipped", run.pages_skipped)) if n)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -33,7 +33,7 @@ def _check_secret(secret: str) -> str:
     except (binascii.Error, ValueError):
         size = 0
     if not 16 <= size <= 64:
-        raise InvalidInput(f"it must be {_SECRET_PREFIX} and then 16 to 64 bytes in base64; leave it out to get one")
+        raise InvalidInput(f"it must be {_SECRET_PREFIX} and then 16 to 64 bytes in base64, or be left out")
     return secret
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.processes import report_of
+from tests.support.processes import report_of, sitewarden
 from tests.support.site import html
 
 PAGE = """<title>Harbour office</title><header>Harbour trust</header><nav><a href="/tides">Tides</a></nav>
@@ -79,3 +79,10 @@ def test_a_missing_or_oversized_file_is_trouble(tmp_path):
     (tmp_path / "large").write_bytes(bytes(20_000_001))
     assert "No such file" in report_of("diff", tmp_path / "none", tmp_path / "large")[1]["error"]
     assert "limit of 20,000,000 bytes" in report_of("diff", tmp_path / "large", tmp_path / "large")[1]["error"]
+
+
+def test_two_addresses_are_printed_whole(tmp_path):
+    for name, action in (("old", "https://shop.example/charge"), ("new", "https://collect.example/c")):
+        (tmp_path / name).write_text(PAGE.replace("/charge", action))
+    printed = sitewarden("diff", tmp_path / "old", tmp_path / "new").stdout
+    assert "  [-https://shop.example/charge-]\n  {+https://collect.example/c+}\n" in printed

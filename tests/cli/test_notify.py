@@ -33,6 +33,22 @@ def test_a_failed_target_is_tried_again_by_the_next_check_and_the_others_are_not
 
 
 @pytest.mark.slow
+def test_a_damaged_file_is_named_and_a_bad_secret_stops_no_other_target(site, tmp_path, monkeypatch):
+    site.pages["/"] = html("The north pier is open.")
+    run(site)
+    site.pages["/"] = html("The north pier is closed.")
+    (tmp_path / "data/webhook-secret").write_text("hunter2")
+    with MailServer() as mail:
+        monkeypatch.setenv("SITEWARDEN_SMTP_URL", mail.url)
+        code, report = run(site, site.url("/hook"), "mailto:ana@example.com")
+    assert (code, len(report["changes"]), mail.recipients) == (2, 1, ["ana@example.com"])
+    assert "webhook-secret holds no signing secret" in report["error"]
+    [note] = (tmp_path / "data/unsent").iterdir()
+    note.write_text("")
+    assert f"{note}, which notes" in run(site, site.url("/hook"))[1]["error"]
+
+
+@pytest.mark.slow
 def test_a_crawl_goes_on_while_its_target_is_wrong_and_the_right_one_gets_it_all(site, sites):
     receiver = sites()
     receiver.pages["/right"] = reply()

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from sitewarden.alerts.outline import cut, one_line
 from sitewarden.channels import MASK
+from sitewarden.wording import cut, one_line
 
 MAX_QUOTED = 200
 

@@ -1,5 +1,6 @@
 """What does an alert look like as an e-mail?"""
 
+from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -8,10 +9,13 @@ from urllib.parse import quote
 
 import jinja2
 
-from sitewarden.alerts.outline import Outline, count, cut
-from sitewarden.alerts.words import excerpts, word_diff
+from sitewarden.alerts.gist import gist
+from sitewarden.alerts.outline import Outline
 from sitewarden.clock import utc_now
+from sitewarden.excerpts import are_addresses, difference, sides
 from sitewarden.mailboxes import parse_mailbox
+
+MAX_SUBJECT = 150
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sitewarden.alerts"),
@@ -21,13 +25,16 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(count=count, excerpts=excerpts, word_diff=word_diff)
+_TEMPLATES.globals.update(are_addresses=are_addresses, difference=difference, sides=sides)
 
 
 def _subject(outline: Outline) -> str:
-    subject = f"[{outline.severity}] {outline.headline}" + (f": {outline.entries[0].reason}" if outline.entries else "")
+    start = f"[{outline.severity}] {outline.headline}"
+    subject = gist(f"{start}:", outline.entries[0], MAX_SUBJECT, {}) if outline.entries else start
     # What follows =? would be decoded, to a line break if the page so wishes.
-    return cut(subject, 150).replace("=?", "= ?")
+    header = Header(subject.replace("=?", "= ?"), header_name="Subject")
+    # The newer folding may move all of it to a second line, and then it is read with a space in front.
+    return header.encode(splitchars=" ")
 
 
 def letter(outline: Outline, alert_id: str, sender: str, to: str) -> EmailMessage:
@@ -35,7 +42,7 @@ def letter(outline: Outline, alert_id: str, sender: str, to: str) -> EmailMessag
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["From"] = Address(name or "Sitewarden", addr_spec=address)
     message["To"] = to
-    message["Subject"] = _subject(outline)
+    message.set_raw("Subject", _subject(outline))
     message["Date"] = format_datetime(utc_now())
     message["Message-ID"] = f"<{quote(alert_id, safe='')}@{address.rpartition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"

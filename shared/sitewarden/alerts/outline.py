@@ -1,7 +1,6 @@
 """What does an alert say, whatever the channel? Its worst changes first, and all text from pages on one line."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -9,28 +8,11 @@ from sitewarden.alerts.alert import Alert
 from sitewarden.alerts.trial import TEST_TYPE
 from sitewarden.messages import Change
 from sitewarden.severity import Severity
+from sitewarden.wording import count, cut, moment, one_line
 
 MAX_CHANGES = 30
 
 _AUTHORITY = re.compile(r"(?:\w+://)?(?:[^/]*@)?([^/?#]*)")
-# Persian and the scripts of India are misspelt without them.
-_JOINERS = "\u200c\u200d"
-
-
-def one_line(text: str) -> str:
-    """Without the characters that break a line, steer a terminal or turn the direction of writing."""
-    spaced = " ".join(text.split())
-    if spaced.isprintable():
-        return spaced
-    return "".join(char for char in spaced if char in _JOINERS or unicodedata.category(char) not in ("Cc", "Cf", "Cs"))
-
-
-def cut(text: str, length: int, mark: str = "…") -> str:
-    return text if len(text) <= length else text[: max(0, length - len(mark))].rstrip() + mark
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +21,16 @@ class Entry:
     host: str
     link: str | None
     """To the change's own page."""
+    when: str | None
+    """Only among the changes of several runs, since an alert that comes at once has its own time."""
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """The old and the new. Of a page that came or went there is only its address, which is shown anyway."""
+        old, new = self.change.old or "", self.change.new or ""
+        if self.change.type in ("page_added", "page_removed") and (old or new) in self.change.urls[:1]:
+            return "", ""
+        return one_line(old), one_line(new)
 
     @property
     def reason(self) -> str:
@@ -69,17 +61,28 @@ class Outline:
     entries: tuple[Entry, ...]
     total: int
     """Of changes, with those beyond `entries`."""
+    inbox: str | None
+    """The link to where those can be read."""
+
+    def beyond(self, shown: int) -> str | None:
+        return f"And {count(self.total - shown, 'more change')}." if self.total > shown else None
 
 
 def outline(alert: Alert, public_url: str | None) -> Outline:
     hosts = {event.website_id: _host(event.website_url) for event in alert.events}
     found = [(change, hosts[event.website_id]) for event in alert.events for change in event.changes]
     found.sort(key=lambda pair: -pair[0].severity.rank)
-    entries = tuple(Entry(change, host, _link(change, public_url)) for change, host in found[:MAX_CHANGES])
+    is_dated = alert.digest or len({event.crawl_run_id for event in alert.events}) > 1
+    entries = tuple(
+        Entry(change, host, _link(change, public_url), moment(change.detected_at) if is_dated else None)
+        for change, host in found[:MAX_CHANGES]
+    )
     severity = found[0][0].severity if found else Severity.INFO
     where = next(iter(hosts.values())) if len(set(hosts.values())) == 1 else count(len(hosts), "website")
     headline = f"{'Digest: ' if alert.digest else ''}{count(len(found), 'change')} on {where}"
-    return Outline(headline, severity, entries, len(found))
+    if entries and entries[0].change.type == TEST_TYPE:
+        headline = "Test alert"
+    return Outline(headline, severity, entries, len(found), public_url and f"{public_url}/")
 
 
 def _host(url: str) -> str:

@@ -3,17 +3,29 @@
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from sitewarden.catalog.schema import channels
+from sitewarden.catalog.schema import channels, deliveries, outages
 from sitewarden.channels import Channel, ChannelInput, new_secret
 from sitewarden.clock import utc_now
+from sitewarden.deliveries import DeliveryStatus
 from sitewarden.vault import Vault, WrongKey
 
 
 def _target(channel: ChannelInput) -> dict[str, str]:
     made = {"secret": new_secret()} if channel.kind == "webhook" else {}
     return made | channel.model_dump(exclude={"kind", "name"}, exclude_none=True)
+
+
+async def _start_afresh(connection: AsyncConnection, channel_id: int) -> None:
+    """The failures of the old address, and the wait that it asked for, say nothing about the new one."""
+    waiting = deliveries.update().where(
+        deliveries.c.channel_id == channel_id,
+        deliveries.c.status == DeliveryStatus.PENDING,
+        deliveries.c.claim.is_(None),
+    )
+    await connection.execute(waiting.values(due_at=utc_now()))
+    await connection.execute(outages.delete().where(outages.c.channel_id == channel_id))
 
 
 class Channels:
@@ -29,9 +41,12 @@ class Channels:
         return Channel.model_validate({**row, **target, "id": added.lastrowid})
 
     async def edit(self, channel_id: int, channel: ChannelInput) -> Channel | None:
+        old = await self.get(channel_id)
         values = {"name": channel.name, "sealed_target": self._vault.seal(_target(channel))}
         async with self._engine.begin() as connection:
             await connection.execute(channels.update().where(channels.c.id == channel_id).values(values))
+            if old and (old.url, old.to) != (channel.url or "", channel.to or ""):
+                await _start_afresh(connection, channel_id)
         return await self.get(channel_id)
 
     async def get(self, channel_id: int) -> Channel | None:

@@ -1,7 +1,9 @@
+from dataclasses import asdict
 from datetime import timedelta
 
+from sitewarden.catalog.schema import outages
 from sitewarden.clock import utc_now
-from sitewarden.deliveries import Delivery, Parcel
+from sitewarden.deliveries import Delivery, Outage, Parcel
 from tests.support.records import URL
 
 
@@ -53,3 +55,16 @@ async def test_only_what_is_still_owed_can_be_retried(api):
     async with api.backend.catalog.outbox.turn([]) as turn:
         claims = await turn.claim({ids["channel_id"]: 9}, utc_now())
     assert [claim.delivery_id for claim in claims] == ["held", "pending", "failed"]
+
+
+async def test_a_channel_with_a_new_url_does_not_wait_as_the_old_one_asked(api):
+    ids, later = await one_of_each(api), utc_now() + timedelta(hours=5)
+    catalog, path = api.backend.catalog, f"/channels/{ids['channel_id']}"
+    async with catalog.engine.begin() as connection:
+        outage = Outage(ids["channel_id"], 1, utc_now(), later, "HTTP 429")
+        await connection.execute(outages.insert().values(asdict(outage)))
+    await api("PATCH", path, {"name": "Renamed"})
+    assert await catalog.outbox.due_channels(utc_now()) == []
+    await api("PATCH", path, {"url": "https://other.example/hook"})
+    assert await catalog.outbox.due_channels(utc_now()) == [(ids["channel_id"], False)]
+    assert (await api("GET", "/deliveries/held"))["next_attempt_at"] > utc_now().isoformat()

@@ -147,7 +147,7 @@ async def test_what_the_model_says_is_one_short_line(advisor, model):
     assert opinion.type.isidentifier()
     assert len(opinion.type) <= 40
     assert opinion.reason.isprintable()
-    assert len(opinion.reason) == MAX_REASON
+    assert MAX_REASON - 1 <= len(opinion.reason) <= MAX_REASON
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ async def test_a_provider_that_hangs_holds_up_no_other_and_keeps_no_thread(site)
             while len(site.seen) < 50:  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
             assert await senders.send(a_channel("sms", url=gateway.channel_url), an_alert()) is None
-            assert gateway.texts == ["LOW harbour.example: Edited. Now: shut"]
+            assert gateway.texts == ["LOW harbour.example: Edited. Was: open Now: shut"]
             assert not any(task.done() for task in hanging)
             for task in hanging:
                 task.cancel()

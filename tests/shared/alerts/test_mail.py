@@ -42,11 +42,12 @@ async def test_a_mail_has_both_parts_a_word_diff_and_a_link():
     opinion = Opinion(type="closure", severity="high", reason="Ships cannot berth.", model="small")
     change = a_change(old="The pier is open today.", new="The pier is fermé today.", severity="high", opinion=opinion)
     mail, text, page = await received(an_alert(a_change(old=None), change))
-    assert mail["Subject"] == "[high] 2 changes on harbour.example: Edited."
+    assert mail["Subject"].startswith("[high] 2 changes on harbour.example: Edited. ")
+    assert mail["Subject"].endswith("Was: The pier is open today. Now: The pier is fermé today.")
     assert (mail["From"], mail["Message-ID"]) == ("Wächter <alerts@warden.example>", "<delivery-1@warden.example>")
     assert "- The pier is open today.\r\n+ The pier is fermé today." in text
     assert (page.css_first("del").text(), page.css_first("ins").text()) == ("open", "fermé")
-    assert page.css_first("del").parent.text().strip() == "The pier is open fermé today."
+    assert page.css_first("del").parent.text().strip() == "The pier is openfermé today."
     assert page.css_first("a").attributes["href"] == (link := f"{PUBLIC_URL}/changes/{change.id}")
     assert link in text
     assert all("The model's opinion (high): Ships cannot berth." in part for part in (text, page.text()))
@@ -68,6 +69,27 @@ async def test_a_long_digest_is_cut_and_an_edit_deep_in_a_block_is_shown():
     assert "Digest: 41 changes on 2 websites" in mail["Subject"]
     assert (text.count("order. shut Berths"), len(page.css("ins")), "And 11 more changes." in text) == (30, 30, True)
     assert len(page.html) < 100_000
+    assert f"See them all: {PUBLIC_URL}/" in text
+    assert page.css("a")[-1].attributes["href"] == f"{PUBLIC_URL}/"
+
+
+async def test_a_digest_says_when_each_change_was_seen_and_a_prompt_alert_does_not():
+    event = an_event(a_change(detected_at="2026-03-04T06:07:00+01:00"))
+    _, text, page = await received(Alert("digest-1", (event,), digest=True))
+    assert all("4 Mar 2026, 05:07 UTC" in part for part in (text, page.text()))
+    assert "2026" not in (await received(Alert("delivery-1", (event,))))[1]
+
+
+async def test_two_addresses_are_each_shown_whole():
+    old, new = "https://shop.example/pay/charge", "https://collect.example/pay/c"
+    _, _, page = await received(an_alert(a_change(old=old, new=new)))
+    assert f"Was: {old} Now: {new}" in " ".join(page.text().split())
+
+
+@pytest.mark.parametrize("reason", ["The page is gone: HTTP 404 Not Found.", "é" * 90, "x" * 90])
+async def test_a_subject_arrives_as_written_however_it_is_folded(reason):
+    mail, _, _ = await received(an_alert(a_change(reason=reason, old=None, new=None, urls=())))
+    assert mail["Subject"] == f"[low] 1 change on harbour.example: {reason}"
 
 
 @pytest.mark.parametrize(("scheme", "option"), [("smtp+starttls", "tls_context"), ("smtps", "ssl_context")])

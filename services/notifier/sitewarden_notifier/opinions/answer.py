@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, field_validator
 from sitewarden.messages import Change, Opinion
 from sitewarden.severity import Severity
 from sitewarden.wire import Model, explain
+from sitewarden.wording import cut, one_line
 
 MAX_REASON = 300
 # A page can talk a model into anything, so `critical`, which breaks quiet hours, is left to the rules.
@@ -49,16 +50,11 @@ def read_opinion(body: bytes, model: str) -> Opinion:
         answer = _Answer.model_validate_json(said[said.find("{") : said.rfind("}") + 1])
     except ValidationError as error:
         raise BadReply(explain(error)) from None
-    if not (reason := _one_line(answer.reason, MAX_REASON)):
+    if not (reason := cut(one_line(answer.reason), MAX_REASON)):
         raise BadReply("it gives no reason")
     kind = re.sub("[^a-z0-9]+", "_", answer.type.lower())[:40].strip("_") or "other"
-    name = _one_line(model or completion.model or "unknown", 100)
+    name = cut(one_line(model or completion.model or "unknown"), 100)
     return Opinion(type=kind, severity=answer.severity, reason=reason, model=name)
-
-
-def _one_line(text: str, limit: int) -> str:
-    line = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def with_opinion(change: Change, opinion: Opinion) -> Change:
