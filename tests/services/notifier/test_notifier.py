@@ -106,6 +106,17 @@ async def test_a_backlog_for_a_channel_that_hangs_holds_up_no_other(desk):
     assert delivered.channel_id == desk.channels["steady"].id
 
 
+async def test_many_channels_that_hang_hold_up_no_other(desk):
+    names = [f"hangs{number}" for number in range(49)]
+    desk.receiver.pages |= dict.fromkeys((f"/{name}" for name in names), hanging(released := threading.Event()))
+    await desk.subscribe(**{name: {} for name in [*names, "steady"]})
+    await asyncio.gather(*(desk.publish("low") for _ in range(6)))
+    async with desk.notifiers():
+        delivered = await desk.deliveries(6, status="delivered")
+        released.set()
+    assert {delivery.channel_id for delivery in delivered} == {desk.channels["steady"].id}
+
+
 async def test_a_channel_that_is_down_is_only_probed_and_gets_its_backlog_when_it_is_back(desk):
     desk.receiver.pages["/hook"] = reply(503)
     await desk.subscribe(hook={})
