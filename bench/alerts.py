@@ -14,7 +14,7 @@ import uvloop
 from aiohttp import web
 
 from bench.options import Failed, Options
-from bench.ours import SETTINGS, SITEWARDEN, _start
+from bench.ours import SETTINGS, SITEWARDEN, start
 from bench.processes import Endpoint, Program
 from bench.report import target
 from sitewarden.broker import Broker
@@ -151,7 +151,7 @@ async def _measure(notifier: Program, api: Endpoint, transport: Transport, optio
 def run(options: Options) -> None:
     print("\nEmbedded")
     folder = Path(tempfile.mkdtemp())
-    serve, api = _start("serve", settings={"SITEWARDEN_DATA": str(folder)})
+    serve, api = start("serve", settings={"SITEWARDEN_DATA": str(folder)})
     uvloop.run(_measure(serve, api, EmbeddedTransport(folder / "broker.db"), options))
 
     print("\nOne notifier on RabbitMQ and MySQL")
@@ -160,5 +160,5 @@ def run(options: Options) -> None:
     migration = Program([SITEWARDEN, "migrate"], SETTINGS | stack.settings)
     if migration.process.wait():
         raise migration.failure("failed")
-    (notifier, _), (_, api) = (_start("service", name, settings=stack.settings) for name in ("notifier", "api"))
+    (notifier, _), (_, api) = (start("service", name, settings=stack.settings) for name in ("notifier", "api"))
     uvloop.run(_measure(notifier, api, RabbitTransport(stack.settings["SITEWARDEN_BROKER_URL"]), options))

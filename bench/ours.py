@@ -27,7 +27,7 @@ SETTINGS = {
 }
 
 
-def _start(*command: str, settings: Mapping[str, str]) -> tuple[Program, Endpoint]:
+def start(*command: str, settings: Mapping[str, str]) -> tuple[Program, Endpoint]:
     [port] = free_ports(1)
     program = Program([SITEWARDEN, *command, "--port", str(port)], {**SETTINGS, **settings})
     endpoint = Endpoint(port, {"Authorization": f"Bearer {TOKEN}"})
@@ -79,7 +79,7 @@ class Embedded(Sitewarden):
     name = "Sitewarden, embedded"
 
     def __init__(self) -> None:
-        program, endpoint = _start("serve", settings={"SITEWARDEN_DATA": tempfile.mkdtemp()})
+        program, endpoint = start("serve", settings={"SITEWARDEN_DATA": tempfile.mkdtemp()})
         super().__init__(program, endpoint, endpoint)
 
 
@@ -96,7 +96,7 @@ class Fleet(Sitewarden):
             raise migration.failure("failed")
         self._mongo = pymongo.MongoClient[dict[str, Any]](stack.settings["SITEWARDEN_MONGO_URL"])
         names = ("crawler", "api", "scheduler", "notifier")
-        crawler, api, scheduler, _ = (_start("service", name, settings=stack.settings) for name in names)
+        crawler, api, scheduler, _ = (start("service", name, settings=stack.settings) for name in names)
         super().__init__(crawler[0], api[1], scheduler[1])
 
     def round_trips(self) -> int:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
+from sitewarden.change_types import check_change_type
 from sitewarden.errors import InvalidInput
 from sitewarden.schedule import check_timezone
 from sitewarden.severity import Severity
@@ -31,7 +32,7 @@ def _left_out(value: object) -> bool:
 
 TimeOfDay = Annotated[str, AfterValidator(_check_time)]
 Timezone = Annotated[str, Field(max_length=100), AfterValidator(check_timezone)]
-ChangeType = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,49}$")]
+ChangeType = Annotated[str, Field(max_length=50), AfterValidator(check_change_type)]
 
 
 class QuietHours(Input):
