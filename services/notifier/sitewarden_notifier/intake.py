@@ -8,7 +8,7 @@ from sitewarden.catalog.deliveries import Deliveries
 from sitewarden.clock import utc_now
 from sitewarden.deliveries import DeliveryStatus, Parcel
 from sitewarden.messages import ChangeDetected
-from sitewarden_notifier.routing import route
+from sitewarden_notifier.routing import LONGEST_URGENT_WAIT, route
 
 BYTES_AT_ONCE = 4_000_000
 
@@ -50,9 +50,12 @@ class Intake:
     async def _store(self, events: list[ChangeDetected]) -> None:
         recipients = await self._deliveries.recipients({event.website_id for event in events})
         now, parcels, size = utc_now(), [], 0
+        later = {event.website_id for event in events if event.sequence > 1}
+        told = await self._deliveries.told(later, now - LONGEST_URGENT_WAIT) if later else set()
         for event in events:
             for recipient in recipients.get(event.website_id, ()):
-                if parcel := route(event, recipient, now):
+                just_told = (recipient.channel_id, event.crawl_run_id) in told
+                if parcel := route(event, recipient, now, just_told=just_told):
                     parcels.append(parcel)
                     size += len(parcel.payload)
                 if size > BYTES_AT_ONCE:

@@ -10,11 +10,14 @@ from sitewarden.severity import Severity
 
 LONGEST_WAIT_FOR_A_RUN = timedelta(hours=1)
 URGENT_STEP = timedelta(seconds=10)
-MOST_URGENT_STEPS = 30
+LONGEST_URGENT_WAIT = timedelta(minutes=5)
 
 
-def route(event: ChangeDetected, recipient: Recipient, now: datetime) -> Parcel | None:
-    """The most severe change decides for all, so that one event is never two alerts."""
+def route(event: ChangeDetected, recipient: Recipient, now: datetime, *, just_told: bool = False) -> Parcel | None:
+    """The most severe change decides for all, so that one event is never two alerts.
+
+    `just_told` is whether the channel has had an alert of this run within the longest urgent wait.
+    """
     wanted = recipient.preferences
     changes = tuple(change for change in event.changes if wanted.wants(change.type, change.severity))
     if not changes or recipient.customer_id != event.customer_id:
@@ -28,7 +31,7 @@ def route(event: ChangeDetected, recipient: Recipient, now: datetime) -> Parcel 
     due = silence.over_at(due) if silence else due
     in_digest = due > now
     if not in_digest and recipient.kind != "webhook":
-        due += _wait_for_more(event, is_urgent)
+        due += _wait_for_more(event, is_urgent, just_told)
     delivery = Delivery(
         delivery_id=derived_id("delivery", event.event_id, recipient.channel_id),
         customer_id=event.customer_id,
@@ -44,11 +47,11 @@ def route(event: ChangeDetected, recipient: Recipient, now: datetime) -> Parcel 
     return Parcel(delivery, event.model_copy(update={"changes": changes}).model_dump_json().encode(), silence)
 
 
-def _wait_for_more(event: ChangeDetected, is_urgent: bool) -> timedelta:
+def _wait_for_more(event: ChangeDetected, is_urgent: bool, just_told: bool) -> timedelta:
     """People get a run's events as one alert. Its first danger goes at once, and more of it ever less often."""
     if is_urgent:
         steps = event.sequence or int(event.final and _may_be_split(event))
-        return URGENT_STEP * min(steps, MOST_URGENT_STEPS)
+        return min(URGENT_STEP * steps, LONGEST_URGENT_WAIT if just_told else URGENT_STEP)
     is_whole_run = event.final and not event.sequence and not _may_be_split(event)
     return timedelta(0) if is_whole_run else LONGEST_WAIT_FOR_A_RUN
 

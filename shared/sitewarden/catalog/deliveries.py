@@ -60,6 +60,16 @@ class Deliveries:
             found[row.website_id].append(recipient)
         return found
 
+    async def told(self, website_ids: Collection[int], since: datetime) -> set[tuple[int, str]]:
+        """Each channel and run of those websites for which an alert has been let go since then."""
+        query = sa.select(deliveries.c.channel_id, deliveries.c.crawl_run_id).where(
+            deliveries.c.website_id.in_(website_ids),
+            deliveries.c.created_at >= since,
+            deliveries.c.status.not_in([DeliveryStatus.HELD, DeliveryStatus.MERGED]),
+        )
+        async with self._engine.connect() as connection:
+            return {(row.channel_id, row.crawl_run_id) for row in await connection.execute(query.distinct())}
+
     async def add(self, parcels: Sequence[Parcel]) -> None:
         """Those that are there already stay as they are. It fails if a website or channel has just been deleted."""
         if parcels:

@@ -60,9 +60,7 @@ class _Check:
         # A check that finds the same bytes does not come here, so only the pace tells that none came in between.
         if _repeats(flap, move) and flap.gap <= 3 * (self._now - flap.at) + 60:
             self._go_on(flap, move, found, found.severity)
-            reason = (
-                "It goes back and forth between these two. It is reported again when it settles, or otherwise changes."
-            )
+            reason = "The page is flapping between these two; repeats are muted."
             return replace(found, type="flapping", reason=reason)
         if move.was == flap.value:
             move.before, move.gap = flap.edit, self._now - flap.at

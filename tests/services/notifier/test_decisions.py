@@ -19,7 +19,7 @@ NIGHT = {"quiet_hours": {"start": "22:00", "end": "07:00"}}
 
 
 def wait_of(event, kind="webhook", **preferences):
-    delivery = route(event, Recipient(1, 1, kind, Preferences(**preferences), "UTC"), NOW).delivery
+    delivery = route(event, Recipient(1, 1, kind, Preferences(**preferences), "UTC"), NOW, just_told=True).delivery
     assert (delivery.status == "held") == (delivery.next_attempt_at > NOW)
     return (delivery.next_attempt_at - NOW).total_seconds()
 

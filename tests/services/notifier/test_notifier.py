@@ -236,6 +236,21 @@ async def test_a_person_gets_the_events_of_a_long_run_as_one_alert_when_it_ends(
     assert "3 changes" in message.body.decode()
 
 
+@QUICK_ON_BOTH
+async def test_danger_late_in_a_run_waits_long_only_for_a_person_who_has_just_been_told(desk):
+    for name in ("told", "untold"):
+        desk.channels[name] = await desk.catalog.channels.add(1, ChannelInput(kind="email", to="ana@example.com"))
+    await desk.subscribe(told={}, untold={"min_severity": "critical"})
+    await desk.db.runs.add(run := a_run(status="running"))
+    async with desk.notifiers():
+        await desk.publish("high", crawl_run_id=run.crawl_run_id, final=False)
+        await desk.deliveries(1)
+        await desk.publish("critical", crawl_run_id=run.crawl_run_id, final=False, sequence=40)
+        held = await desk.deliveries(2, status="held")
+    waits = {each.channel_id: (each.next_attempt_at - each.created_at).seconds for each in held}
+    assert waits == {desk.channels["told"].id: 300, desk.channels["untold"].id: 10}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("desk", ["servers"], indirect=True)
 async def test_what_went_out_while_mysql_was_down_is_not_sent_again_and_the_rest_follows(desk, stack):
