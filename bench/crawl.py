@@ -62,6 +62,10 @@ class Course:
         size = sum(len(page.encode()) for page in manual().values()) / len(manual())
         print(f"{len(hosts)} × {len(manual())} pages of {size / 1000:.0f} KB on average")
 
+    def sample(self, contender: Contender) -> None:
+        """One site and no warm-up, for a contender that is too slow for the whole course."""
+        show(self._site.play(contender, _copies([WARM_UP_HOST]), FIRST.mode))
+
     def run(self, contender: Contender, row: Row) -> Result:
         is_ours = not isinstance(contender, Script)
         if contender not in self._warm:
@@ -94,7 +98,7 @@ def against_peers(options: Options) -> None:
             lead = cpu_ratio(course.run(scrapy, row), ours)
             if row is FIRST:
                 course.run(scanner, row)
-                course.run(usual, row)
+                course.sample(usual)
             target("pages a CPU second, times Scrapy's", lead, "at least", row.target)
 
 

@@ -11,7 +11,7 @@ from bench.ours import Embedded
 from bench.pages import manual
 from bench.processes import Endpoint, Program
 from bench.report import cpu_ratio, heading, show, target
-from bench.rounds import Contender, Mode, Row, Site, Work
+from bench.rounds import Contender, Mode, Result, Row, Site, Work
 from tools.stack import free_ports
 
 WEBSITES = 1000
@@ -72,12 +72,14 @@ def run(options: Options) -> None:
     sitewarden, peer = Embedded(), None if options.ours else ChangeDetection()
     for contender in filter(None, (sitewarden, peer)):
         site.prime(contender, work, Mode())
+    costs: dict[str, Result] = {}
     for row in ROWS:
         if row.name not in options.rows:
             continue
         heading(row.title)
         ours = show(site.play(sitewarden, work, row.mode, profile=options.profile_of(f"websites-{row.name}")))
         if peer:
-            theirs = show(site.play(peer, work, row.mode))
+            # It does the same work each time that a comment differs, and takes minutes over it.
+            theirs = costs[row.name] = show(costs.get(row.name) or site.play(peer, work, row.mode))
             target("checks a CPU second, times changedetection.io's", cpu_ratio(theirs, ours), "at least", row.target)
             target("memory, times changedetection.io's", ours.megabytes / theirs.megabytes, "at most", 0.5)

@@ -7,6 +7,7 @@ page link to the same places and differ only there.
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from sitewarden.urls import normalise, site_of
 
@@ -42,9 +43,14 @@ def _tokens(url: str) -> Iterator[tuple[str, str]]:
     return ((slot, text) for slot, text in parts if len(slot) <= 100 and _TOKEN.search(text))
 
 
+@lru_cache(maxsize=4096)
+def _has_token(url: str) -> bool:
+    return _TOKEN.search(url) is not None
+
+
 def _with_tokens(links: Sequence[str], page: str) -> list[str]:
     site = site_of(page)
-    return [url for url in links[:_LINKS_LOOKED_AT] if _TOKEN.search(url) and site_of(url) == site]
+    return [url for url in links[:_LINKS_LOOKED_AT] if _has_token(url) and site_of(url) == site]
 
 
 def suspects(links: Sequence[str], page: str) -> set[str]:
