@@ -49,7 +49,10 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("source", "compiler"), [("wheel", "cc"), ("git", "cc"), ("wheel", "no-such-compiler")])
+@pytest.mark.parametrize(
+    ("source", "compiler"),
+    [("wheel", "cc"), pytest.param("git", "cc", marks=pytest.mark.slow), ("wheel", "no-such-compiler")],
+)
 def test_check_and_serve_work_when_installed(source, compiler, repository, tmp_path, site):
     pip = (sys.executable, "-m", "pip", "--isolated")
     offline = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")

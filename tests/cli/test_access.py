@@ -84,6 +84,7 @@ def test_a_proxy_gets_the_requests(sites):
     assert proxy.seen[0].headers["Proxy-Authorization"] == "Basic Ym9iOnNlc2FtZQ=="
 
 
+@pytest.mark.slow
 def test_steps_sign_in_with_a_browser(site):
     members = Members(site)
     steps = f"fill #name with Ada\nfill #password with {PASSWORD}\nclick text=Sign in\n"

@@ -32,6 +32,7 @@ def test_every_outside_request_gets_its_answer_and_poison_is_dead_lettered(fleet
     wait_for(lambda: dead in urllib.request.urlopen(metrics).read().decode())
 
 
+@pytest.mark.slow
 def test_services_ride_out_a_restart_of_each_server(fleet, site, stack):
     website_id = fleet.watch(site.url())
     site.pages["/"] = html("The berth is free.")

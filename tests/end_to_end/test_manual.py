@@ -1,5 +1,7 @@
 """The main job, on real input: the Python manual at depth 2, with one word edited."""
 
+import pytest
+
 from sitewarden.detect import word_diff
 from tests.support.processes import report_of
 
@@ -29,6 +31,7 @@ def test_check_reports_the_word_once(manual):
     assert_is_the_edited_word(changed["changes"], manual)
 
 
+@pytest.mark.slow
 def test_three_crawlers_take_it_from_an_outside_message_to_a_webhook(fleet, manual):
     manual.delay = 0.005
     website_id = fleet.watch(manual.url("/index.html"))

@@ -102,14 +102,14 @@ class Lifecycle:
             await publish_changes(self._db, self._broker, run, Severity.HIGH)
             return True
         elif ended := await self._db.runs.update(run, partial(_ended, await self._db.frontier.count(run.crawl_run_id))):
-            await self._close(ended, is_claimed=True)
+            await self._close(ended)
         return False
 
-    async def _close(self, run: RunRecord, *, is_claimed: bool = False) -> None:
+    async def _close(self, run: RunRecord) -> None:
         """Also for a closed run: a batch that was under way when it was cancelled may have added to it."""
         run = await publish_changes(self._db, self._broker, run, Severity.LOW)
         await self._db.frontier.drop(run.crawl_run_id)
-        if not (claimed := run if is_claimed else await self._db.runs.update(run, _claimed)):
+        if not (claimed := await self._db.runs.update(run, _claimed)):
             return
         finished = RunFinished.model_validate(vars(claimed.public()))
         for requester in claimed.requesters or (Requester(),):
@@ -131,9 +131,7 @@ def _ended(counts: dict[State, int], run: RunRecord) -> RunRecord | None:
         first = next((f"; {note.url}: {note.reason}" for note in (*run.failures, *run.notes)), "")
         run = run.model_copy(update={"error": f"none of the seeds could be read{first}"})
     status = RunStatus.FAILED if run.error else RunStatus.PARTIAL if State.FAILED in counts else RunStatus.SUCCEEDED
-    now = utc_now()
-    ending = {"status": status, "finished_at": now, "closing_until": now + CLOSING_TIME}
-    return run.model_copy(update=figures(counts) | ending)
+    return run.model_copy(update={**figures(counts), "status": status, "finished_at": utc_now()})
 
 
 def _revived(run: RunRecord, now: datetime) -> RunRecord:
