@@ -65,7 +65,6 @@ class Leads:
             self._depths.clear()
             self._others.clear()
             self._characters = 0
-        self._found = {}
         # A link that a page of its own has too is not behind a copy.
         for visit in sorted(visits, key=lambda visit: visit.page.resembles is not None):
             self._gather(visit)
@@ -92,7 +91,7 @@ class Leads:
     def _add_links(self, visit: Visit, area: str, depth: int) -> None:
         page, depths, bounds, found = visit.page, self._depths[area], self._bounds, self._found
         gained, doubtful = set(page.gained), set(page.links if page.soft_404 else page.doubtful)
-        # A sitemap says nothing of what matters more, and its order has a meaning of its own.
+        # A sitemap's entry has no rank to pass on, so its pages keep the order of their `lastmod`.
         share = PASSED_ON * visit.entry.rank / (len(page.links) or 1)
         source = visit if visit.entry.kind is Kind.PAGE else None
         for url in [url for url in page.links if depths.get(url, _FAR) >= depth]:

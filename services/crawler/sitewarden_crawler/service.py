@@ -107,7 +107,7 @@ class Crawler:
         # Only after the release: work that arrived until then had its message turned away.
         wait = await shop.wait_on(domain, shop.ours(await shop.runs_on(domain)), lease.bucket)
         if wait is not None:
-            await self._come_back(ready.model_copy(update={"waited": False}), shop.lane, wait)
+            await self._come_back(_again(ready), shop.lane, wait)
 
     async def _come_back(self, ready: SliceReady, lane: str, wait: float) -> None:
         """Unless a slice is on its way for then. Each sweep and each new run adds a message, and here they merge."""
@@ -128,6 +128,11 @@ class Crawler:
     async def _wait_for_holder(self, ready: SliceReady, busy: Busy) -> None:
         """A holder in our pool will find the work by itself. One more look covers the case that it has died."""
         if busy.other_pool:
-            await self._broker.publish(ready.model_copy(update={"waited": False}), delay=OTHER_POOL_POLL_SECONDS)
+            await self._broker.publish(_again(ready), delay=OTHER_POOL_POLL_SECONDS)
         elif not ready.waited:
-            await self._broker.publish(ready.model_copy(update={"waited": True}), delay=busy.seconds + 0.1)
+            await self._broker.publish(_again(ready, waited=True), delay=busy.seconds + 0.1)
+
+
+def _again(ready: SliceReady, *, waited: bool = False) -> SliceReady:
+    """A copy, so that a slice for rendering goes back to its own queue."""
+    return ready.model_copy(update={"waited": waited})

@@ -69,10 +69,12 @@ class Workshop:
 
     async def wait_on(self, domain: str, runs: list[RunRecord], bucket: Bucket) -> float | None:
         """The seconds until a request can be made for one of these runs, or None if they have no work there."""
+        if not runs:
+            return None
         # Finding one entry that is due takes one step, and finding the earliest takes one for each.
-        if runs and await self.db.frontier.due(domain, runs[0].crawl_run_id, time.time(), 1):
+        if await self.db.frontier.due(domain, runs[0].crawl_run_id, time.time(), 1):
             return held_up(bucket)
-        due = await self.db.frontier.next_due(domain, [run.crawl_run_id for run in runs]) if runs else None
+        due = await self.db.frontier.next_due(domain, [run.crawl_run_id for run in runs])
         return None if due is None else max(due - time.time(), held_up(bucket))
 
 
