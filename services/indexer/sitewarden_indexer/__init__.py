@@ -1,0 +1,1 @@
+"""The indexer: stored pages become searchable."""
