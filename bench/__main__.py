@@ -29,6 +29,9 @@ PARTS: dict[str, Contest | str] = {
     "websites": Contest(websites.run, ["changedetection"]),
     "memory": Contest(memory.run, needs_servers=True),
     "alerts": Contest(alerts.run, needs_servers=True),
+    "dashboard": "bench.dashboard",
+    "search": "bench.search",
+    "copies": "bench.copies",
     "detection": "bench.detection",
     "revisits": "bench.revisits",
 }

@@ -46,7 +46,7 @@ def install() -> None:
 def convert() -> None:
     """From safetensors to GGUF. llama.cpp's own script, which knows every architecture, needs PyTorch."""
     import gguf  # type: ignore[import-not-found]
-    import numpy  # type: ignore[import-not-found]
+    import numpy
     from huggingface_hub import snapshot_download  # type: ignore[import-not-found]
 
     files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]

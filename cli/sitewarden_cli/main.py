@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from sitewarden import __version__
 from sitewarden.severity import Severity
+from sitewarden_cli.commands import accounts, archive, configuration, mining, search
 from sitewarden_cli.options import AlertWhen, Data, Ignore, Json, MinSeverity, Name, Only, RunOptions, with_run_options
 from sitewarden_cli.startup import collect_seldom, import_logging_alone
 from sitewarden_cli.trouble import fail
@@ -29,6 +30,7 @@ class ServiceName(StrEnum):
     SCHEDULER = "scheduler"
     CRAWLER = "crawler"
     NOTIFIER = "notifier"
+    INDEXER = "indexer"
 
 
 Host = Annotated[str, Option(help="The address to listen on.")]
@@ -137,7 +139,7 @@ def serve(host: Host = "127.0.0.1", port: Annotated[int, Option(min=0, max=65535
 def service(
     name: Annotated[ServiceName, Argument(metavar="|".join(ServiceName))],
     host: Host = "127.0.0.1",
-    port: Annotated[int | None, Option(min=0, max=65535, help="[default: 8080 to 8083, in the order above]")] = None,
+    port: Annotated[int | None, Option(min=0, max=65535, help="[default: 8080 to 8084, in the order above]")] = None,
     data: Data = None,
 ) -> None:
     """Run one service, on RabbitMQ, MySQL and MongoDB."""
@@ -153,6 +155,14 @@ def migrate(data: Data = None) -> None:
 
     run_migrate(data)
 
+
+for subject in (search, configuration, archive, mining, accounts):
+    app.add_typer(subject.app)
+
+export = typer.Typer(help="Write out snapshots, extracted records or the configuration.")
+app.add_typer(export, name="export")
+for subject in (archive, mining, configuration):
+    export.add_typer(subject.export)
 
 dead_letters = typer.Typer(help="List, show, replay or discard the messages that were given up on.")
 app.add_typer(dead_letters, name="dead-letters")

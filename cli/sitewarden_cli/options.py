@@ -65,6 +65,8 @@ class RunOptions:
     ca_bundle: Annotated[Path | None, Option(metavar="FILE", help="Trust the authorities in this PEM file.")] = None
     render: Annotated[bool, Option("--render", help="Load pages in a browser, with their scripts.")] = False
     step: Annotated[Repeated, Option(metavar="'VERB ...'", help=f"{_STEPS} Implies --render. {_FILE}")] = None
+    archive: Annotated[bool, Option("--archive", help="Also keep the pages' stylesheets, images and scripts.")] = False
+    extract: Annotated[Repeated, Option(metavar="NAME=RULE", help="A field of the records to export.")] = None
     name: Name = None
     notify: Annotated[Repeated, Option(metavar="URL", help=f"{_NOTIFY} {_FILE}")] = None
     fail_on_partial: Annotated[bool, Option("--fail-on-partial", help="Exit with 2 if any page failed.")] = False

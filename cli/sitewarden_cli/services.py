@@ -27,7 +27,9 @@ def _api(stores: Stores, health: Health, admin_token: str | None) -> web.Applica
 
     settings, senders = stores.settings, Senders.from_settings(stores.settings)
     opened = stores.catalog, stores.db, stores.broker, stores.vault
-    backend = Backend(*opened, admin_token, settings.max_rate, public_url=settings.public_url, senders=senders)
+    backend = Backend(
+        *opened, admin_token, settings.max_rate, public_url=settings.public_url, senders=senders, settings=settings
+    )
 
     async def sending(app: web.Application) -> AsyncIterator[None]:
         async with senders:

@@ -46,6 +46,7 @@ def website_of(seeds: Sequence[str], default_name: str, options: RunOptions) -> 
         "only": options.only or (),
         "alert_when": options.alert_when or (),
         "watch_scripts": options.watch_scripts,
+        "archive": options.archive,
         "rate": options.rate,
         "concurrency": options.concurrency,
         "timeout": options.timeout,

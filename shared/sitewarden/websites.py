@@ -9,10 +9,13 @@ from sitewarden.access import Access, BasicAuth, check_ca_bundle, check_cookies,
 from sitewarden.detect import Rules, check_rules
 from sitewarden.errors import InvalidInput
 from sitewarden.headers import check_headers
+from sitewarden.mining.rules import Extraction, StoredExtraction
 from sitewarden.preferences import Preferences
+from sitewarden.retention import Retention
 from sitewarden.schedule import check_frequency, check_timezone
 from sitewarden.scope import MAX_SEEDS, Scope, check_patterns, check_seeds
 from sitewarden.steps import Steps
+from sitewarden.tags import Tags
 from sitewarden.urls import parse_url
 from sitewarden.wire import Input, Model
 
@@ -44,6 +47,9 @@ class CrawlOptions(Model):
     scope: Scope = "site"
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    archive: bool = False
+    """It also keeps the stylesheets, images and scripts that its pages need."""
+    retention: Retention = Field(default_factory=Retention)
 
     @property
     def rules(self) -> Rules:
@@ -58,6 +64,8 @@ class WebsiteSettings(CrawlOptions):
     """As stored. They are not checked again when read, so a stricter release still opens them."""
 
     name: str = ""
+    tags: tuple[str, ...] = ()
+    extract: StoredExtraction = Field(default_factory=dict)
     frequency: str = "1h"
     timezone: str = "UTC"
     notify: tuple[Subscription, ...] = ()
@@ -70,6 +78,8 @@ class WebsiteInput(WebsiteSettings, Input):
 
     url: Url
     name: str = Field("", max_length=20_000)
+    tags: Tags = ()
+    extract: Extraction = Field(default_factory=dict)
     frequency: Annotated[str, Field(max_length=200), AfterValidator(check_frequency)] = "1h"
     timezone: Annotated[str, Field(max_length=100), AfterValidator(check_timezone)] = "UTC"
     headers: Annotated[dict[str, str], AfterValidator(check_headers)] = Field(default_factory=dict, repr=False)

@@ -1,6 +1,6 @@
 """How does a request reach its handler? Past the token check, and with every error turned into a problem."""
 
-from functools import cache, partial
+from functools import partial
 
 import structlog
 from aiohttp import web
@@ -12,36 +12,15 @@ from sitewarden.errors import InvalidInput
 from sitewarden.runtime.health import Health
 from sitewarden.vault import WrongKey
 from sitewarden.wire import causes, explain
-from sitewarden_api import (
-    changes,
-    channels,
-    customers,
-    dashboard,
-    dead_letters,
-    deliveries,
-    feeds,
-    runs,
-    screenshots,
-    websites,
-)
+from sitewarden_api import dashboard, reference
 from sitewarden_api.atom import read_feed
-from sitewarden_api.call import Backend, Call, Jpeg, Route, identify
+from sitewarden_api.call import Backend, Call, identify
+from sitewarden_api.downloads import Download
 from sitewarden_api.links import FEED, PREFIX
-from sitewarden_api.openapi import describe_api
 from sitewarden_api.problems import Problem
+from sitewarden_api.routes import ROUTES
+from sitewarden_api.routing import MAX_BODY_BYTES, Route
 
-MAX_BODY_BYTES = 1_000_000
-ROUTES = [
-    *websites.ROUTES,
-    *runs.ROUTES,
-    *changes.ROUTES,
-    *screenshots.ROUTES,
-    *feeds.ROUTES,
-    *channels.ROUTES,
-    *deliveries.ROUTES,
-    *dead_letters.ROUTES,
-    *customers.ROUTES,
-]
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
@@ -72,13 +51,8 @@ def make_app(backend: Backend, health: Health) -> web.Application:
             response.headers.setdefault(name, value)
         return response
 
-    description = cache(partial(describe_api, PREFIX, ROUTES))
-
-    async def openapi(request: web.Request) -> web.Response:
-        return web.json_response(description())
-
     app = web.Application(middlewares=[problems], client_max_size=MAX_BODY_BYTES)
-    app.add_routes([*health.routes(), web.get("/openapi.json", openapi), web.get(FEED, partial(read_feed, backend))])
+    app.add_routes([*health.routes(), *reference.routes(), web.get(FEED, partial(read_feed, backend))])
     app.add_routes(dashboard.routes(backend))
     app.add_routes(web.route(route.method, PREFIX + route.path, partial(_answer, backend, route)) for route in ROUTES)
     return app
@@ -94,7 +68,7 @@ async def _answer(backend: Backend, route: Route, request: web.Request) -> web.R
     reply = await route.handler(await _authenticate(backend, request))
     if reply is None:
         return web.Response(status=route.status)
-    if isinstance(reply, Jpeg):
+    if isinstance(reply, Download):
         return reply.response()
     return web.Response(text=reply.model_dump_json(), status=route.status, content_type="application/json")
 

@@ -1,8 +1,8 @@
-"""What does a handler get, and how is a route declared?"""
+"""What does a handler get?"""
 
 import re
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field
 from hmac import compare_digest
 from typing import TypeVar
 
@@ -16,6 +16,8 @@ from sitewarden.catalog import Catalog
 from sitewarden.catalog.customers import DEFAULT_CUSTOMER, token_digest
 from sitewarden.catalog.feeds import Feeds
 from sitewarden.crawldb import CrawlDb
+from sitewarden.search import Index
+from sitewarden.settings import Settings
 from sitewarden.vault import Vault
 from sitewarden.websites import Website
 from sitewarden_api.links import base_url
@@ -37,6 +39,8 @@ class Backend:
     _: KW_ONLY
     public_url: str | None = None
     senders: Senders
+    settings: Settings = field(default_factory=Settings)
+    index: Index | None = None
 
     @property
     def admission(self) -> Admission:
@@ -96,26 +100,3 @@ async def identify(backend: Backend, request: web.Request, token: str) -> Call |
         return Call(request, backend, DEFAULT_CUSTOMER, is_admin=True)
     owner = await backend.catalog.customers.owner_of(token)
     return Call(request, backend, owner, is_admin=False) if owner else None
-
-
-@dataclass(frozen=True, slots=True)
-class Jpeg:
-    content: bytes
-
-    def response(self) -> web.Response:
-        return web.Response(body=self.content, content_type="image/jpeg")
-
-
-Handler = Callable[[Call], Awaitable[BaseModel | Jpeg | None]]
-
-
-@dataclass(frozen=True, slots=True)
-class Route:
-    """The handler's docstring and its return type describe the route in the OpenAPI document."""
-
-    method: str
-    path: str
-    handler: Handler
-    status: int = 200
-    body: type[BaseModel] | None = None
-    query: type[BaseModel] | None = None

@@ -13,9 +13,10 @@ from sitewarden.messages import Change
 from sitewarden.severity import Severity
 from sitewarden.websites import Id
 from sitewarden.wire import Input
-from sitewarden_api.call import RECORD_ID, Call, Route
+from sitewarden_api.call import RECORD_ID, Call
 from sitewarden_api.paging import Listing, Paging, cursor_at
 from sitewarden_api.problems import not_found
+from sitewarden_api.routing import Route
 
 
 class ChangeView(Change):

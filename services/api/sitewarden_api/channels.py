@@ -10,9 +10,10 @@ from sitewarden.alerts.trial import TESTS_A_MINUTE, trial_alert
 from sitewarden.channels import Channel, ChannelInput, Kind
 from sitewarden.errors import InvalidInput
 from sitewarden.wire import Input, Model
-from sitewarden_api.call import Call, Route
+from sitewarden_api.call import Call
 from sitewarden_api.paging import Listing, Paging
 from sitewarden_api.problems import Problem, not_found
+from sitewarden_api.routing import Route
 
 
 class ChannelView(Model):

@@ -3,8 +3,9 @@
 from pydantic import Field
 
 from sitewarden.wire import Input, Model
-from sitewarden_api.call import Call, Route
+from sitewarden_api.call import Call
 from sitewarden_api.problems import Problem
+from sitewarden_api.routing import Route
 
 
 class CustomerInput(Input):

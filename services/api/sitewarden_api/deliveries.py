@@ -5,9 +5,10 @@ from pydantic import Field
 from sitewarden.clock import utc_now
 from sitewarden.deliveries import Delivery, DeliveryStatus
 from sitewarden.websites import Id
-from sitewarden_api.call import Call, Route
+from sitewarden_api.call import Call
 from sitewarden_api.paging import Listing, Paging
 from sitewarden_api.problems import Problem, not_found
+from sitewarden_api.routing import Route
 
 
 class DeliveryQuery(Paging):

@@ -6,10 +6,11 @@ from sitewarden.catalog.feeds import Feed
 from sitewarden.severity import Severity
 from sitewarden.websites import Id
 from sitewarden.wire import Input
-from sitewarden_api.call import Call, Route
+from sitewarden_api.call import Call
 from sitewarden_api.links import FEED
 from sitewarden_api.paging import Listing, Paging
 from sitewarden_api.problems import not_found
+from sitewarden_api.routing import Route
 
 
 class FeedInput(Input):

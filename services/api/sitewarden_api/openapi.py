@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from sitewarden import __version__
-from sitewarden_api.call import Jpeg, Route
+from sitewarden_api.downloads import Download
 from sitewarden_api.problems import PROBLEM_TYPE, ProblemDocument
+from sitewarden_api.routing import Route
 
 Json = dict[str, Any]
 
@@ -33,7 +34,7 @@ def describe_api(prefix: str, routes: Sequence[Route]) -> Json:
     paths: defaultdict[str, Json] = defaultdict(dict)
     for route in routes:
         done = content(reply, "serialization") if (reply := _reply(route)) else {}
-        if get_type_hints(route.handler)["return"] is Jpeg:
+        if get_type_hints(route.handler)["return"] is Download:
             done = {"content": {"image/jpeg": {}}}
         queried = schemas["$defs"][route.query.__name__]["properties"] if route.query else {}
         paths[prefix + route.path][route.method.lower()] = {

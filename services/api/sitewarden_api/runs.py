@@ -6,9 +6,10 @@ from sitewarden.crawldb.records import RunRecord
 from sitewarden.messages import Run, RunStatus
 from sitewarden.websites import Id
 from sitewarden.wire import Input
-from sitewarden_api.call import Call, Route
+from sitewarden_api.call import Call
 from sitewarden_api.paging import Listing, Paging, cursor_at
 from sitewarden_api.problems import Problem, not_found
+from sitewarden_api.routing import Route
 
 
 class Selection(Input):

@@ -5,11 +5,13 @@ import zstandard
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import MAX_CHANGE_URLS, ChangeRecord
 from sitewarden.wire import Model
-from sitewarden_api.call import Call, Jpeg, Route
+from sitewarden_api.call import Call
 from sitewarden_api.changes import own_change
+from sitewarden_api.downloads import Download
 from sitewarden_api.links import SCREENSHOT
 from sitewarden_api.paging import Listing
 from sitewarden_api.problems import not_found
+from sitewarden_api.routing import Route
 
 
 class Screenshots(Model):
@@ -42,14 +44,17 @@ async def list_screenshots(call: Call) -> Listing[Screenshots]:
     return Listing(items=await screenshots_of(call.backend.db, await own_change(call)), next=None)
 
 
-async def get_screenshot(call: Call) -> Jpeg:
+async def get_screenshot(call: Call) -> Download:
     """Read a snapshot's screenshot."""
     snapshots, snapshot_id = call.backend.db.snapshots, call.record_id("screenshot")
     snapshot = (await snapshots.get_many([snapshot_id])).get(snapshot_id)
     if snapshot and snapshot.screenshot_id and await call.websites([snapshot.website_id]):
         for compressed in (await snapshots.bodies([snapshot.screenshot_id])).values():
-            return Jpeg(zstandard.decompress(compressed))
+            return Download(zstandard.decompress(compressed), "image/jpeg")
     raise not_found("screenshot")
 
 
-ROUTES = [Route("GET", "/changes/{id}/screenshots", list_screenshots), Route("GET", SCREENSHOT, get_screenshot)]
+ROUTES = [
+    Route("GET", "/changes/{id}/screenshots", list_screenshots),
+    Route("GET", SCREENSHOT, get_screenshot, produces=("image/jpeg",)),
+]

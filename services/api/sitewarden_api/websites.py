@@ -14,10 +14,11 @@ from sitewarden.urls import origin_of
 from sitewarden.vault import WrongKey
 from sitewarden.websites import Website, WebsiteInput
 from sitewarden.wire import Input
-from sitewarden_api.call import Call, Route
+from sitewarden_api.call import Call
 from sitewarden_api.masking import masked, masks_in, unmasked
 from sitewarden_api.paging import Listing, Paging
 from sitewarden_api.problems import Problem, not_found
+from sitewarden_api.routing import Route
 
 # Crawl data outlives its website this long, so that batches under way land first and requesters get their answers.
 PURGE_AFTER_SECONDS = 120

@@ -20,6 +20,7 @@ from sitewarden_crawler.metrics import PAGES
 from sitewarden_crawler.priorities import level
 from sitewarden_crawler.replies import disposable
 from sitewarden_crawler.sightings import record_changes
+from sitewarden_crawler.stocktaking import Stocktaking
 from sitewarden_crawler.visit import Visit
 
 LINKS_A_BATCH = 20_000
@@ -41,7 +42,7 @@ class Batches:
         self._domain = domain
         self._ledger = ledger
         self._leads = links.Leads(run.job, ledger.bounds)
-        self._inventory: set[str] = set()
+        self._stocktaking = Stocktaking(db.inventory)
         self._most_pages = FIRST_BATCH_PAGES
 
     def release(self) -> None:
@@ -110,18 +111,13 @@ class Batches:
         await db.snapshots.add_bodies([body for visit in visits for body in visit.bodies])
         await db.snapshots.add([visit.snapshot for visit in visits if visit.snapshot])
         await record_changes(db.changes, run, visits)
-        await self._write_inventory(run, visits)
+        await self._stocktaking.write(run, visits)
         decoys = copies.decoys(run, visits)
         await db.frontier.add(decoys)
         discovered, domains = await self._write_links(run, visits)
         await self._write_pages(visits)
         await self._count(run, visits, discovered, decoys)
         return {*domains, *(decoy.domain for decoy in decoys), *(v.entry.domain for v in visits)} - {self._domain}
-
-    async def _write_inventory(self, run: RunRecord, visits: Sequence[Visit]) -> None:
-        new = {item for visit in visits for item in visit.inventory} - self._inventory
-        await self._db.pages.add_inventory(run.website_id, run.crawl_run_id, new)
-        self._inventory |= new
 
     async def _write_links(self, run: RunRecord, visits: Sequence[Visit]) -> tuple[int, set[str]]:
         """Returns the number of pages that are new to the run, and the domains of all."""

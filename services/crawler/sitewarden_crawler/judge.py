@@ -12,9 +12,9 @@ from sitewarden.detect import Capture, Evidence, Outline, Unreadable, Verdict
 from sitewarden.judging import Look, judge
 from sitewarden.runtime.logs import describe
 from sitewarden.runtime.workers import WorkerLost, Workers
+from sitewarden.stored import restore
 from sitewarden_crawler import presence
 from sitewarden_crawler.bodies import BodyReader
-from sitewarden_crawler.replies import restore
 from sitewarden_crawler.visit import Visit
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Judge:
     async def evidence(self, visit: Visit, capture: Capture) -> Evidence:
         page, run, added = visit.before, self._run, presence.is_added(visit)
         if self._inventory is None and (page.baseline or added):
-            self._inventory = await self._db.pages.inventory(run.website_id, run.crawl_run_id)
+            self._inventory = await self._db.inventory.seen(run.website_id, run.crawl_run_id)
         is_script = visit.entry.kind is Kind.SCRIPT
         evidence = Evidence(
             capture, self._rules, inventory=self._inventory or frozenset(), added=added, script=is_script

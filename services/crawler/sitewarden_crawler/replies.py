@@ -6,7 +6,7 @@ from hashlib import sha256
 import zstandard
 
 from sitewarden.crawldb.records import Body, Page, Reply
-from sitewarden.detect import Capture, Certificate
+from sitewarden.detect import Capture
 
 _WORKING = "working"
 
@@ -18,19 +18,6 @@ def body_digest(body: bytes) -> str:
 def stored_headers(capture: Capture) -> tuple[tuple[str, str], ...]:
     """Without cookies, which may be a signed-in session."""
     return tuple(header for header in capture.headers if header[0] != "set-cookie")
-
-
-def restore(reply: Reply, compressed: bytes) -> Capture:
-    issuer, expiry = reply.certificate_issuer, reply.certificate_expires_at
-    return Capture(
-        url=reply.url,
-        body=zstandard.decompress(compressed),
-        headers=reply.headers,
-        date=reply.date,
-        status=reply.status,
-        redirects=reply.redirects,
-        certificate=Certificate(issuer, expiry) if issuer is not None and expiry else None,
-    )
 
 
 def disposable(body_ids: Iterable[str]) -> list[str]:

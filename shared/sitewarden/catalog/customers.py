@@ -6,7 +6,8 @@ from hashlib import sha256
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from sitewarden.catalog.schema import customers, tokens
+from sitewarden.catalog.accounts.schema import tokens
+from sitewarden.catalog.schema import customers
 from sitewarden.clock import utc_now
 
 DEFAULT_CUSTOMER = 1

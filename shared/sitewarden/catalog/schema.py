@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from sitewarden.catalog.columns import LongBytes, LongText, Moment, Number, belongs_to, serial, table
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = sa.MetaData()
 
@@ -13,15 +13,6 @@ customers = table(
     metadata,
     serial(),
     sa.Column("name", sa.String(200), nullable=False),
-    sa.Column("created_at", Moment, nullable=False),
-)
-
-tokens = table(
-    "tokens",
-    metadata,
-    serial(),
-    belongs_to("customer"),
-    sa.Column("digest", sa.String(64), nullable=False, unique=True),
     sa.Column("created_at", Moment, nullable=False),
 )
 

@@ -235,10 +235,10 @@ async def test_a_page_moves_only_from_the_version_before(db):
 
 
 async def test_the_inventory_leaves_out_what_this_run_saw_first(db):
-    await db.pages.add_inventory(1, "first", ["script a", "x" * 5000])
-    await db.pages.add_inventory(1, "second", ["script a", "script b"])
-    await db.pages.add_inventory(2, "third", ["script c"])
-    assert await db.pages.inventory(1, except_run="second") == {"script a", "x" * 5000}
+    await db.inventory.add(1, "first", ["script a", "x" * 5000])
+    await db.inventory.add(1, "second", ["script a", "script b"])
+    await db.inventory.add(2, "third", ["script c"])
+    assert await db.inventory.seen(1, except_run="second") == {"script a", "x" * 5000}
 
 
 async def test_a_body_larger_than_a_mongodb_document_is_stored_and_dropped_whole(db):
@@ -316,7 +316,7 @@ async def test_a_purge_removes_one_website_and_no_other(db):
         await db.runs.add(a_run(website_id=website_id, crawl_run_id=name))
         await db.frontier.add([an_entry("a", run_id=name)])
         await db.pages.swap_many([Page(website_id=website_id, key="k", url=URL, version=1)])
-        await db.pages.add_inventory(website_id, name, ["script"])
+        await db.inventory.add(website_id, name, ["script"])
         await db.snapshots.add_bodies([Body(name, website_id, b"x")])
         await db.snapshots.add([a_snapshot(name, website_id)])
         await db.changes.add([a_record(id=name, website_id=website_id)])
@@ -327,7 +327,7 @@ async def test_a_purge_removes_one_website_and_no_other(db):
             await db.runs.get_many([name]),
             await db.frontier.count(name),
             await db.pages.get_many(website_id, ["k"]),
-            await db.pages.inventory(website_id, ""),
+            await db.inventory.seen(website_id, ""),
             await db.snapshots.bodies([name]),
             await db.snapshots.history(website_id, "k", 9),
             await db.changes.get_many([name]),

@@ -5,10 +5,43 @@ from functools import partial
 from aiohttp import web
 
 from sitewarden_api.call import Backend
-from sitewarden_api.dashboard import assets, change, feeds, inbox, sign_in
+from sitewarden_api.dashboard import (
+    accounts,
+    assets,
+    change,
+    channels,
+    configuration,
+    dead_letters,
+    deliveries,
+    feedback,
+    feeds,
+    history,
+    inbox,
+    mining,
+    runs,
+    search,
+    sign_in,
+    websites,
+)
 from sitewarden_api.dashboard.visit import answer, error_page
 
-PAGES = [*inbox.PAGES, *change.PAGES, *feeds.PAGES, *sign_in.PAGES]
+PAGES = [
+    *configuration.PAGES,
+    *inbox.PAGES,
+    *change.PAGES,
+    *feeds.PAGES,
+    *sign_in.PAGES,
+    *websites.PAGES,
+    *runs.PAGES,
+    *feedback.PAGES,
+    *history.PAGES,
+    *search.PAGES,
+    *mining.PAGES,
+    *channels.PAGES,
+    *deliveries.PAGES,
+    *dead_letters.PAGES,
+    *accounts.PAGES,
+]
 
 __all__ = ["PAGES", "error_page", "routes"]
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from urllib.parse import parse_qsl, urlencode
 
 from aiohttp import web
@@ -13,6 +13,7 @@ from sitewarden_api.dashboard.assets import ASSETS
 from sitewarden_api.dashboard.session import NOTICE, SESSION, FormKey, Notice, Session
 from sitewarden_api.links import SIGN_IN
 from sitewarden_api.problems import Problem
+from sitewarden_api.routing import MAX_BODY_BYTES, Who
 from sitewarden_api.templating import TEMPLATES
 
 MAX_FIELDS = 100
@@ -48,6 +49,10 @@ class Page:
     method: str
     path: str
     handler: Callable[[Visit], Awaitable[web.Response]]
+    _: KW_ONLY
+    who: Who | None = None
+    """By default a viewer may read, and an editor may write."""
+    max_body_bytes: int = MAX_BODY_BYTES
 
 
 async def answer(backend: Backend, page: Page, request: web.Request) -> web.Response:

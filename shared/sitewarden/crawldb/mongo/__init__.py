@@ -3,13 +3,18 @@
 from motor.motor_asyncio import AsyncIOMotorClient
 from pymongo.errors import ConfigurationError
 
+from sitewarden.crawldb.mongo.activity import MongoActivity
+from sitewarden.crawldb.mongo.archive import MongoArchive
 from sitewarden.crawldb.mongo.changes import MongoChanges
 from sitewarden.crawldb.mongo.documents import Database, Document
 from sitewarden.crawldb.mongo.domains import MongoDomains
 from sitewarden.crawldb.mongo.frontier import MongoFrontier
+from sitewarden.crawldb.mongo.inventory import MongoInventory
+from sitewarden.crawldb.mongo.originals import MongoOriginals
 from sitewarden.crawldb.mongo.pages import MongoPages
+from sitewarden.crawldb.mongo.ranks import MongoRanks
 from sitewarden.crawldb.mongo.runs import MongoRuns
-from sitewarden.crawldb.mongo.schema import INDEXES
+from sitewarden.crawldb.mongo.schema import INDEXES, OF_WEBSITES
 from sitewarden.crawldb.mongo.snapshots import MongoSnapshots
 from sitewarden.crawldb.port import CrawlDb
 from sitewarden.crawldb.records import FORMAT_VERSION
@@ -33,6 +38,11 @@ class MongoCrawlDb(CrawlDb):
         self.pages = MongoPages(self.database)
         self.snapshots = MongoSnapshots(self.database)
         self.changes = MongoChanges(self.database)
+        self.inventory = MongoInventory(self.database)
+        self.activity = MongoActivity(self.database)
+        self.archive = MongoArchive(self.database)
+        self.originals = MongoOriginals(self.database)
+        self.ranks = MongoRanks(self.database)
 
     async def _format_version(self) -> int:
         found = await self.database.meta.find_one({"_id": "format"})
@@ -40,7 +50,7 @@ class MongoCrawlDb(CrawlDb):
 
     async def migrate(self) -> None:
         refuse_newer(await self._format_version())
-        for collection, indexes in INDEXES.items():
+        for collection, indexes in INDEXES:
             await self.database[collection].create_indexes(indexes)
         await self.database.meta.update_one({"_id": "format"}, {"$max": {"version": FORMAT_VERSION}}, upsert=True)
 
@@ -53,5 +63,5 @@ class MongoCrawlDb(CrawlDb):
     async def purge(self, website_id: int) -> None:
         async for run in self.database.runs.find({"website_id": website_id, "closed": False}, ["_id"]):
             await self.frontier.drop(run["_id"])
-        for collection in ("changes", "sightings", "snapshots", "pages", "bands", "bodies", "inventory", "runs"):
+        for collection in OF_WEBSITES:
             await self.database[collection].delete_many({"website_id": website_id})

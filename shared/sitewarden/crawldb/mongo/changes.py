@@ -2,13 +2,25 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from pymongo import UpdateOne
+from pymongo import DESCENDING, UpdateOne
 
-from sitewarden.crawldb.mongo.documents import Database, Document, insert_new, older_than, write_all
+from sitewarden.crawldb.mongo.documents import Database, Document, Indexes, index, insert_new, older_than, write_all
 from sitewarden.crawldb.port import ChangeFilter, Changes
 from sitewarden.crawldb.records import MAX_CHANGE_URLS, ChangeRecord, Position, Sighting, microseconds
 from sitewarden.messages import Opinion
 from sitewarden.severity import Severity
+
+INDEXES: Indexes = {
+    "sightings": [index("website_id", "change_id", "url")],
+    "changes": [
+        index("customer_id", "acknowledged", "severity", "detected", "_id"),
+        index("customer_id", "type", "acknowledged", "severity", "detected", "_id"),
+        index("website_id", "acknowledged", "severity", "detected", "_id", "type", "customer_id"),
+        index("run_id", "detected", "_id"),
+        index("run_id", ("severity", DESCENDING), "detected", "_id", where={"published": False}),
+        index("pool", "detected", where={"published": False}),
+    ],
+}
 
 
 def _add(change: ChangeRecord, seen: Document) -> UpdateOne:

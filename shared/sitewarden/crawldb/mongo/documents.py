@@ -1,10 +1,10 @@
-"""Writes and filters that several collections use."""
+"""Indexes, writes and filters that several collections use."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from motor.motor_asyncio import AsyncIOMotorCollection, AsyncIOMotorDatabase
-from pymongo import InsertOne, ReplaceOne, UpdateOne
+from pymongo import IndexModel, InsertOne, ReplaceOne, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from sitewarden.crawldb.records import Position
@@ -13,10 +13,17 @@ Document = dict[str, Any]
 Database = AsyncIOMotorDatabase[Document]
 Collection = AsyncIOMotorCollection[Document]
 Write = InsertOne[Document] | ReplaceOne[Document] | UpdateOne
+Indexes = dict[str, list[IndexModel]]
+"""By collection."""
 
 _DUPLICATE_KEY = 11000
 # Keeps a query far below the 16 MiB that a command may have.
 _IDS_A_QUERY = 20_000
+
+
+def index(*keys: str | tuple[str, int], where: dict[str, object] | None = None, unique: bool = False) -> IndexModel:
+    partial = {"partialFilterExpression": where} if where else {}
+    return IndexModel(list(keys), unique=unique, **partial)
 
 
 async def find_by_ids(collection: Collection, ids: Sequence[str], fields: list[str]) -> list[Document]:

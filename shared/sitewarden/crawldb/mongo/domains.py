@@ -1,6 +1,8 @@
-from sitewarden.crawldb.mongo.documents import Database, swap, write_all
+from sitewarden.crawldb.mongo.documents import Database, Indexes, swap, write_all
 from sitewarden.crawldb.port import Domains
 from sitewarden.crawldb.records import Domain
+
+INDEXES: Indexes = {}
 
 
 class MongoDomains(Domains):

@@ -1,12 +1,20 @@
 from collections.abc import Collection, Sequence
 from operator import itemgetter
 
-from pymongo import InsertOne, UpdateOne
+from pymongo import DESCENDING, InsertOne, UpdateOne
 
 from sitewarden.crawldb.entries import ATTEMPT, COLUMNS, SHORTCUT, attempt_of, flatten, restore, shortcut_of
-from sitewarden.crawldb.mongo.documents import Database, Document, Write, find_by_ids, write_all
+from sitewarden.crawldb.mongo.documents import Database, Document, Indexes, Write, find_by_ids, index, write_all
 from sitewarden.crawldb.port import Backlog, Frontier
 from sitewarden.crawldb.records import COUNTED, Entry, State
+
+INDEXES: Indexes = {
+    "frontier": [
+        index("state", "domain", "run_id", "priority", ("rank", DESCENDING), "sequence"),
+        index("run_id", "state", "domain"),
+    ],
+}
+
 
 _ROW = itemgetter(*COLUMNS)
 

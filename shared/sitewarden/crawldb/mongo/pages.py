@@ -2,10 +2,22 @@ from collections.abc import Collection, Mapping, Sequence
 
 from pymongo import InsertOne
 
-from sitewarden.crawldb.mongo.documents import Database, Document, find_by_ids, insert_new, swap, write_all
-from sitewarden.crawldb.port import MAX_INVENTORY, Pages
+from sitewarden.crawldb.mongo.documents import (
+    Database,
+    Document,
+    Indexes,
+    find_by_ids,
+    index,
+    swap,
+    write_all,
+)
+from sitewarden.crawldb.port import Pages
 from sitewarden.crawldb.records import Known, Page, Standing
-from sitewarden.ids import derived_id
+
+INDEXES: Indexes = {
+    "pages": [index("website_id", "key"), index("website_id", "due", "key", where={"due": {"$gt": 0}})],
+    "bands": [index("website_id")],
+}
 
 
 def _document(page: Page) -> Document:
@@ -25,7 +37,6 @@ class MongoPages(Pages):
     def __init__(self, database: Database) -> None:
         self._pages = database.pages
         self._bands = database.bands
-        self._inventory = database.inventory
 
     async def _find(self, website_id: int, keys: Collection[str], *fields: str) -> list[Document]:
         return await find_by_ids(self._pages, [f"{website_id}:{key}" for key in keys], ["key", *fields])
@@ -67,11 +78,3 @@ class MongoPages(Pages):
     async def swap_many(self, pages: Sequence[Page]) -> set[str]:
         lost = await write_all(self._pages, [swap(_document(page)) for page in pages])
         return {page.key for position, page in enumerate(pages) if position not in lost}
-
-    async def inventory(self, website_id: int, except_run: str) -> frozenset[str]:
-        found = self._inventory.find({"website_id": website_id, "run_id": {"$ne": except_run}}, limit=MAX_INVENTORY)
-        return frozenset(document["item"] for document in await found.to_list())
-
-    async def add_inventory(self, website_id: int, run_id: str, items: Collection[str]) -> None:
-        first_seen = {"website_id": website_id, "run_id": run_id}
-        await insert_new(self._inventory, [{"_id": derived_id(website_id, i), "item": i, **first_seen} for i in items])

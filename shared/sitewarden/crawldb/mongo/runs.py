@@ -4,10 +4,18 @@ from datetime import datetime
 from pymongo import InsertOne
 from pymongo.errors import DuplicateKeyError
 
-from sitewarden.crawldb.mongo.documents import Database, Document, older_than, write_all
+from sitewarden.crawldb.mongo.documents import Database, Document, Indexes, index, older_than, write_all
 from sitewarden.crawldb.port import Overlap, Runs
 from sitewarden.crawldb.records import Position, RunRecord, microseconds
 from sitewarden.messages import RunStatus
+
+INDEXES: Indexes = {
+    "runs": [
+        index("website_id", "status", where={"status": {"$in": ["queued", "running"]}}, unique=True),
+        index("website_id", "queued", "_id"),
+        index("pool", "touched", where={"closed": False}),
+    ],
+}
 
 
 def _document(run: RunRecord) -> Document:

@@ -1,8 +1,15 @@
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
-from sitewarden.crawldb.mongo.documents import Database, Document, find_by_ids, insert_new
+from sitewarden.crawldb.mongo.documents import Database, Document, Indexes, find_by_ids, index, insert_new
 from sitewarden.crawldb.port import Snapshots
-from sitewarden.crawldb.records import Body, Snapshot, microseconds
+from sitewarden.crawldb.records import NEWEST, Body, Snapshot, microseconds
+
+INDEXES: Indexes = {
+    "bodies": [index("website_id")],
+    "snapshots": [index("website_id", "page_key", "taken")],
+}
+
 
 # A document stops at 16 MiB, and a body need not compress.
 PART_BYTES = 8_000_000
@@ -59,6 +66,10 @@ class MongoSnapshots(Snapshots):
         found = await find_by_ids(self._snapshots, list(snapshot_ids), ["record"])
         return {document["_id"]: Snapshot.model_validate_json(document["record"]) for document in found}
 
-    async def history(self, website_id: int, page_key: str, limit: int) -> list[Snapshot]:
-        found = self._snapshots.find({"website_id": website_id, "page_key": page_key}, sort={"taken": -1}, limit=limit)
+    async def history(
+        self, website_id: int, page_key: str, limit: int, until: datetime | None = None
+    ) -> list[Snapshot]:
+        latest = microseconds(until) if until else NEWEST.microseconds
+        query = {"website_id": website_id, "page_key": page_key, "taken": {"$lte": latest}}
+        found = self._snapshots.find(query, sort={"taken": -1}, limit=limit)
         return [Snapshot.model_validate_json(document["record"]) for document in await found.to_list()]

@@ -4,15 +4,25 @@ import sqlite3
 from pathlib import Path
 
 from sitewarden.crawldb.port import CrawlDb
+from sitewarden.crawldb.sqlite.activity import SqliteActivity
+from sitewarden.crawldb.sqlite.archive import SqliteArchive
 from sitewarden.crawldb.sqlite.changes import SqliteChanges
 from sitewarden.crawldb.sqlite.domains import SqliteDomains
 from sitewarden.crawldb.sqlite.frontier import SqliteFrontier
+from sitewarden.crawldb.sqlite.inventory import SqliteInventory
+from sitewarden.crawldb.sqlite.originals import SqliteOriginals
 from sitewarden.crawldb.sqlite.pages import SqlitePages
+from sitewarden.crawldb.sqlite.ranks import SqliteRanks
 from sitewarden.crawldb.sqlite.runs import SqliteRuns
 from sitewarden.crawldb.sqlite.schema import FORMATS
 from sitewarden.crawldb.sqlite.snapshots import SqliteSnapshots
 from sitewarden.crawldb.version import check_format
 from sitewarden.sqlite import SqliteFile
+
+_OF_WEBSITES = (
+    "SELECT tables.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns"
+    " WHERE tables.type = 'table' AND columns.name = 'website_id'"
+)
 
 
 class SqliteCrawlDb(CrawlDb):
@@ -25,6 +35,11 @@ class SqliteCrawlDb(CrawlDb):
         self.pages = SqlitePages(self._file)
         self.snapshots = SqliteSnapshots(self._file)
         self.changes = SqliteChanges(self._file)
+        self.inventory = SqliteInventory(self._file)
+        self.activity = SqliteActivity(self._file)
+        self.archive = SqliteArchive(self._file)
+        self.originals = SqliteOriginals(self._file)
+        self.ranks = SqliteRanks(self._file)
 
     async def migrate(self) -> None:
         await self._file.migrate(FORMATS)
@@ -39,7 +54,7 @@ class SqliteCrawlDb(CrawlDb):
         def delete(connection: sqlite3.Connection) -> None:
             of_runs = "DELETE FROM frontier WHERE run_id IN (SELECT id FROM runs WHERE website_id = ?)"
             connection.execute(of_runs, (website_id,))
-            for table in ("changes", "sightings", "snapshots", "pages", "bands", "bodies", "inventory", "runs"):
+            for (table,) in connection.execute(_OF_WEBSITES).fetchall():
                 connection.execute(f"DELETE FROM {table} WHERE website_id = ?", (website_id,))
 
         await self._file.transact(delete)

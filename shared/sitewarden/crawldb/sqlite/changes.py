@@ -8,6 +8,27 @@ from sitewarden.messages import Opinion
 from sitewarden.severity import Severity
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
+TABLES = """
+    CREATE TABLE sightings (
+        id TEXT PRIMARY KEY, website_id INTEGER NOT NULL, change_id TEXT NOT NULL, url TEXT NOT NULL,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX sightings_urls ON sightings (website_id, change_id, url);
+    CREATE TABLE changes (
+        id TEXT PRIMARY KEY, customer_id INTEGER NOT NULL, website_id INTEGER NOT NULL, run_id TEXT NOT NULL,
+        pool TEXT NOT NULL, detected INTEGER NOT NULL, severity INTEGER NOT NULL, published INTEGER NOT NULL,
+        urls TEXT NOT NULL, url_count INTEGER NOT NULL, record TEXT NOT NULL, type TEXT NOT NULL,
+        acknowledged INTEGER NOT NULL, acknowledged_at TEXT, opinion TEXT
+    );
+    CREATE INDEX changes_of_customer ON changes (customer_id, acknowledged, severity, detected, id);
+    CREATE INDEX changes_of_type ON changes (customer_id, type, acknowledged, severity, detected, id);
+    CREATE INDEX changes_of_website ON changes (website_id, acknowledged, severity, detected, id, type, customer_id);
+    CREATE INDEX changes_of_run ON changes (run_id, detected, id);
+    CREATE INDEX changes_unpublished ON changes (run_id, severity DESC, detected, id) WHERE published = 0;
+    CREATE INDEX changes_overdue ON changes (pool, detected) WHERE published = 0;
+"""
+
+
 _SEEN = "FROM sightings WHERE website_id = ?3 AND change_id = ?1"
 _ADD = (
     "INSERT INTO changes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,"

@@ -2,6 +2,10 @@ from sitewarden.crawldb.port import Domains
 from sitewarden.crawldb.records import Domain
 from sitewarden.sqlite import SqliteFile
 
+TABLES = """
+    CREATE TABLE domains (name TEXT PRIMARY KEY, version INTEGER NOT NULL, record TEXT NOT NULL);
+"""
+
 
 class SqliteDomains(Domains):
     def __init__(self, file: SqliteFile) -> None:

@@ -6,6 +6,20 @@ from sitewarden.crawldb.port import Backlog, Frontier
 from sitewarden.crawldb.records import COUNTED, Entry, State
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
+TABLES = """
+    CREATE TABLE frontier (
+        run_id TEXT NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, domain TEXT NOT NULL, depth INTEGER NOT NULL,
+        priority INTEGER NOT NULL, sequence INTEGER NOT NULL, kind TEXT NOT NULL, added INTEGER NOT NULL,
+        state TEXT NOT NULL, paid INTEGER NOT NULL, failures INTEGER NOT NULL, not_before REAL NOT NULL,
+        via TEXT NOT NULL, start INTEGER NOT NULL, trap TEXT NOT NULL, rank REAL NOT NULL,
+        was_read INTEGER NOT NULL,
+        PRIMARY KEY (run_id, key)
+    );
+    CREATE INDEX frontier_due ON frontier (domain, run_id, priority, rank DESC, sequence) WHERE state = 'pending';
+    CREATE INDEX frontier_domains ON frontier (run_id, domain) WHERE state = 'pending';
+"""
+
+
 _ADD = f"INSERT OR IGNORE INTO frontier ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
 _RAISE = "UPDATE frontier SET rank = rank + ? WHERE run_id = ? AND key = ? AND state = 'pending'"
 _SHORTCUT = (

@@ -1,9 +1,22 @@
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 
-from sitewarden.crawldb.port import MAX_INVENTORY, Pages
+from sitewarden.crawldb.port import Pages
 from sitewarden.crawldb.records import Known, Page, Standing
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
+
+TABLES = """
+    CREATE TABLE pages (
+        website_id INTEGER NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, standing INTEGER NOT NULL,
+        changed_at REAL NOT NULL, due REAL NOT NULL, record BLOB NOT NULL,
+        PRIMARY KEY (website_id, key)
+    );
+    CREATE INDEX pages_due ON pages (website_id, due, key, standing) WHERE due > 0;
+    CREATE TABLE bands (
+        website_id INTEGER NOT NULL, band TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (website_id, band)
+    ) WITHOUT ROWID;
+"""
+
 
 _SWAP = (
     "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
@@ -58,11 +71,3 @@ class SqlitePages(Pages):
             return {row[1] for row in rows if connection.execute(_SWAP, row).rowcount}
 
         return await self._file.transact(swap) if rows else set()
-
-    async def inventory(self, website_id: int, except_run: str) -> frozenset[str]:
-        sql = "SELECT item FROM inventory WHERE website_id = ? AND run_id != ? LIMIT ?"
-        return frozenset(item for (item,) in await self._file.read(sql, website_id, except_run, MAX_INVENTORY))
-
-    async def add_inventory(self, website_id: int, run_id: str, items: Collection[str]) -> None:
-        rows = ((website_id, item, run_id) for item in items)
-        await self._file.write_many("INSERT OR IGNORE INTO inventory VALUES (?, ?, ?)", rows)

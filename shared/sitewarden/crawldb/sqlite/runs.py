@@ -7,6 +7,17 @@ from sitewarden.crawldb.records import NEWEST, Position, RunRecord, microseconds
 from sitewarden.messages import RunStatus
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
+TABLES = """
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, website_id INTEGER NOT NULL, version INTEGER NOT NULL, status TEXT NOT NULL,
+        pool TEXT NOT NULL, closed INTEGER NOT NULL, queued INTEGER NOT NULL, touched INTEGER NOT NULL,
+        record TEXT NOT NULL
+    );
+    CREATE UNIQUE INDEX runs_active ON runs (website_id, status) WHERE status IN ('queued', 'running');
+    CREATE INDEX runs_newest ON runs (website_id, queued, id);
+    CREATE INDEX runs_open ON runs (pool, touched) WHERE closed = 0;
+"""
+
 
 def _changing(run: RunRecord) -> tuple[object, ...]:
     return run.version, run.status.value, run.pool, run.closed, microseconds(run.touched_at), run.model_dump_json()

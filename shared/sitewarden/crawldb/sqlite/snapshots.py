@@ -1,8 +1,19 @@
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from sitewarden.crawldb.port import Snapshots
-from sitewarden.crawldb.records import Body, Snapshot, microseconds
+from sitewarden.crawldb.records import NEWEST, Body, Snapshot, microseconds
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
+
+TABLES = """
+    CREATE TABLE bodies (id TEXT PRIMARY KEY, website_id INTEGER NOT NULL, compressed BLOB NOT NULL);
+    CREATE INDEX bodies_website ON bodies (website_id);
+    CREATE TABLE snapshots (
+        id TEXT PRIMARY KEY, website_id INTEGER NOT NULL, page_key TEXT NOT NULL, taken INTEGER NOT NULL,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX snapshots_history ON snapshots (website_id, page_key, taken);
+"""
 
 
 class SqliteSnapshots(Snapshots):
@@ -27,6 +38,10 @@ class SqliteSnapshots(Snapshots):
         rows = await self._file.read(f"SELECT id, record FROM snapshots WHERE id {ANY_OF}", listed(snapshot_ids))
         return {snapshot_id: Snapshot.model_validate_json(record) for snapshot_id, record in rows}
 
-    async def history(self, website_id: int, page_key: str, limit: int) -> list[Snapshot]:
-        sql = "SELECT record FROM snapshots WHERE website_id = ? AND page_key = ? ORDER BY taken DESC LIMIT ?"
-        return [Snapshot.model_validate_json(row[0]) for row in await self._file.read(sql, website_id, page_key, limit)]
+    async def history(
+        self, website_id: int, page_key: str, limit: int, until: datetime | None = None
+    ) -> list[Snapshot]:
+        sql = "SELECT record FROM snapshots WHERE website_id = ? AND page_key = ? AND taken <= ?"
+        latest = microseconds(until) if until else NEWEST.microseconds
+        rows = await self._file.read(f"{sql} ORDER BY taken DESC LIMIT ?", website_id, page_key, latest, limit)
+        return [Snapshot.model_validate_json(record) for (record,) in rows]

@@ -18,14 +18,6 @@ table(
     sa.Column("created_at", Moment, nullable=False),
 )
 table(
-    "tokens",
-    metadata,
-    serial(),
-    belongs_to("customer"),
-    sa.Column("digest", sa.String(64), nullable=False, unique=True),
-    sa.Column("created_at", Moment, nullable=False),
-)
-table(
     "websites",
     metadata,
     serial(),

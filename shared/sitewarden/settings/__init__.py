@@ -11,6 +11,10 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from sitewarden.errors import InvalidInput
 from sitewarden.mailboxes import parse_mailbox
+from sitewarden.settings.accounts import AccountSettings
+from sitewarden.settings.search import SearchSettings
+from sitewarden.settings.storage import StorageSettings
+from sitewarden.settings.values import Networks, server_parts
 from sitewarden.wire import causes
 
 PREFIX = "SITEWARDEN_"
@@ -19,27 +23,10 @@ _SCHEMES = {"broker_url": ("amqp", "amqps"), "mysql_url": ("mysql",), "mongo_url
 SMTP_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 
 
-def _parts(url: str) -> SplitResult | None:
-    """None unless it names one server and has no query or fragment."""
-    try:
-        parts = urlsplit(url)
-        named = parts.hostname and parts.port != 0 and url.isprintable() and " " not in parts.hostname
-    except ValueError:
-        return None
-    return parts if named and not parts.query and not parts.fragment else None
-
-
-def _networks(value: object) -> object:
-    if isinstance(value, str):
-        return [ip_network(part.strip(), strict=False) for part in value.split(",") if part.strip()]
-    return value
-
-
-Networks = Annotated[tuple[IPv4Network | IPv6Network, ...], BeforeValidator(_networks)]
 Lower = BeforeValidator(str.lower)
 
 
-class Settings(BaseSettings):
+class Settings(AccountSettings, SearchSettings, StorageSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
     data: Path = Field(default_factory=lambda: user_data_path("sitewarden"))
@@ -97,7 +84,7 @@ class Settings(BaseSettings):
     def _base_url(cls, url: str | None) -> str | None:
         if url is None:
             return None
-        parts = _parts(url)
+        parts = server_parts(url)
         if not parts or parts.scheme not in ("http", "https") or "@" in parts.netloc or " " in url:
             raise InvalidInput("it must have the form https://host:port/path, without a password or a query")
         return url.rstrip("/")
@@ -107,7 +94,7 @@ class Settings(BaseSettings):
     def _mail_server(cls, url: SecretStr | None) -> SecretStr | None:
         if url is None:
             return None
-        parts = _parts(url.get_secret_value())
+        parts = server_parts(url.get_secret_value())
         if not parts or parts.scheme not in SMTP_PORTS or parts.path.strip("/"):
             raise InvalidInput(
                 "it must be smtp://host:port, smtp+starttls://user:password@host:port or smtps://…, "

@@ -1,0 +1,5 @@
+"""The commands for accounts."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,6 @@
+"""The commands for archive."""
+
+import typer
+
+app = typer.Typer()
+export = typer.Typer()

@@ -1,0 +1,6 @@
+"""The commands for mining."""
+
+import typer
+
+app = typer.Typer()
+export = typer.Typer()

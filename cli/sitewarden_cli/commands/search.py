@@ -1,0 +1,5 @@
+"""The commands for search."""
+
+import typer
+
+app = typer.Typer()

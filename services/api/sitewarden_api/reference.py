@@ -1,0 +1,22 @@
+"""Where is the API described? In a document for programs, and on a page for people."""
+
+from functools import cache
+
+from aiohttp import web
+
+from sitewarden_api.links import PREFIX
+from sitewarden_api.openapi import Json, describe_api
+from sitewarden_api.routes import ROUTES
+
+
+@cache
+def _document() -> Json:
+    return describe_api(PREFIX, ROUTES)
+
+
+async def _openapi(request: web.Request) -> web.Response:
+    return web.json_response(_document())
+
+
+def routes() -> list[web.RouteDef]:
+    return [web.get("/openapi.json", _openapi)]

@@ -1,0 +1,41 @@
+"""Which routes are there? By subject, in the order of the reference."""
+
+from sitewarden_api import (
+    accounts,
+    archive,
+    changes,
+    channels,
+    configuration,
+    customers,
+    dead_letters,
+    deliveries,
+    feedback,
+    feeds,
+    history,
+    mining,
+    overview,
+    runs,
+    screenshots,
+    search,
+    websites,
+)
+
+ROUTES = [
+    *overview.ROUTES,
+    *configuration.ROUTES,
+    *websites.ROUTES,
+    *runs.ROUTES,
+    *changes.ROUTES,
+    *feedback.ROUTES,
+    *screenshots.ROUTES,
+    *history.ROUTES,
+    *search.ROUTES,
+    *archive.ROUTES,
+    *mining.ROUTES,
+    *feeds.ROUTES,
+    *channels.ROUTES,
+    *deliveries.ROUTES,
+    *dead_letters.ROUTES,
+    *customers.ROUTES,
+    *accounts.ROUTES,
+]

@@ -1,0 +1,52 @@
+"""How is a route declared, and who may use it?"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import KW_ONLY, dataclass
+from enum import IntEnum
+
+from pydantic import BaseModel
+
+from sitewarden_api.call import Call
+from sitewarden_api.downloads import Download
+
+MAX_BODY_BYTES = 1_000_000
+
+
+class Who(IntEnum):
+    """Each may do all that those before may."""
+
+    ANYONE = 0
+    VIEWER = 1
+    EDITOR = 2
+    ADMINISTRATOR = 3
+    OPERATOR = 4
+    """An administrator of the first customer, who runs the installation."""
+
+
+def least_for(method: str, who: Who | None) -> Who:
+    if who is not None:
+        return who
+    return Who.VIEWER if method == "GET" else Who.EDITOR
+
+
+Handler = Callable[[Call], Awaitable[BaseModel | Download | None]]
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """The handler's docstring and its return type describe the route in the OpenAPI document."""
+
+    method: str
+    path: str
+    handler: Handler
+    status: int = 200
+    _: KW_ONLY
+    body: type[BaseModel] | None = None
+    query: type[BaseModel] | None = None
+    who: Who | None = None
+    """By default a viewer may read, and an editor may write."""
+    consumes: tuple[str, ...] = ()
+    """The media types of a body that is a file."""
+    produces: tuple[str, ...] = ()
+    """Those of its `Download`."""
+    max_body_bytes: int = MAX_BODY_BYTES

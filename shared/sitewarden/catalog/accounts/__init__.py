@@ -1,0 +1,1 @@
+"""Users, their tokens and sessions, quotas, and the audit log."""

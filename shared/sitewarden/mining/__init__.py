@@ -1,0 +1,1 @@
+"""What can be drawn from a crawl: records, copies, ranks and clusters."""

@@ -1,0 +1,7 @@
+"""How much of a website's history is kept?"""
+
+from sitewarden.wire import Input
+
+
+class Retention(Input):
+    pass

@@ -1,0 +1,3 @@
+"""What may a website be tagged with?"""
+
+Tags = tuple[str, ...]
