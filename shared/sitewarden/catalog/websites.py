@@ -55,6 +55,11 @@ class Websites:
         async with self._engine.connect() as connection:
             return await self._read(connection, query.order_by(websites.c.id).limit(limit))
 
+    async def of_all_customers(self, after: int, limit: int) -> list[Website]:
+        query = websites.select().where(websites.c.id > after).order_by(websites.c.id).limit(limit)
+        async with self._engine.connect() as connection:
+            return await self._read(connection, query)
+
     async def edit(self, website_id: int, change: Callable[[Website], WebsiteInput]) -> Website | None:
         async with self._engine.begin() as connection:
             await _lock(connection, websites, website_id)
@@ -65,18 +70,18 @@ class Websites:
         async with self._engine.begin() as connection:
             await connection.execute(websites.delete().where(websites.c.id == website_id))
 
-    async def for_request(self, settings: WebsiteInput) -> Website:
-        """The default customer's manual website at that URL, made if there is none."""
+    async def for_request(self, settings: WebsiteInput, customer_id: int = DEFAULT_CUSTOMER) -> Website:
+        """The customer's manual website at that URL, made if there is none."""
         query = websites.select().where(
             websites.c.url_key == _url_key(settings.url),
-            websites.c.customer_id == DEFAULT_CUSTOMER,
+            websites.c.customer_id == customer_id,
             websites.c.check_key.is_(None),
         )
         async with self._engine.begin() as connection:
-            await _lock(connection, customers, DEFAULT_CUSTOMER)
+            await _lock(connection, customers, customer_id)
             found = await self._read(connection, query.order_by(websites.c.id))
             manual = next((website for website in found if website.frequency == MANUAL), None)
-            return manual or await self._add(connection, DEFAULT_CUSTOMER, settings)
+            return manual or await self._add(connection, customer_id, settings)
 
     async def for_check(self, settings: WebsiteInput) -> Website:
         """The website that remembers the check of that name, with this invocation's settings."""

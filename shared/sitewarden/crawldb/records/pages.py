@@ -88,6 +88,8 @@ class Page(Model):
     scripts: tuple[str, ...] = ()
     renamed_scripts: tuple[str, ...] = ()
     """Watched scripts that took the place of others without an alert, so that only their bodies can tell."""
+    assets: tuple[str, ...] | None = None
+    """The stylesheets, images, fonts and scripts that its snapshot needs. None until an archive crawl has looked."""
     sitemaps: tuple[str, ...] = ()
     """Those that an index lists, or for a start page those of its site."""
     canonical: str | None = None
