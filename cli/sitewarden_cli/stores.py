@@ -119,8 +119,16 @@ class Stores:
         """Open all three, which must be up to date."""
         await self._open_all(lambda store: store.ping())
 
+    async def reach_records(self) -> None:
+        """Open the catalog and the crawl database, which must be up to date."""
+        _ = self.catalog, self.db
+        await self._call_each(lambda store: store.ping())
+
     async def _open_all(self, first_call: Callable[[Store], Awaitable[None]]) -> None:
         _ = self.broker, self.catalog, self.db
+        await self._call_each(first_call)
+
+    async def _call_each(self, first_call: Callable[[Store], Awaitable[None]]) -> None:
         for name, store in self.opened.items():
             try:
                 await first_call(store)

@@ -15,6 +15,8 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"
     DECOY = "decoy"
     """A page that cannot exist, asked for to see what the site says of those."""
+    ASSET = "asset"
+    """A stylesheet, image, font or script that an archive crawl keeps for its pages."""
 
 
 COUNTED = (Kind.PAGE, Kind.SCRIPT)
