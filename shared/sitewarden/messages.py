@@ -154,6 +154,23 @@ class WebsiteDeleted(Message):
     website_id: Id
 
 
+class IndexNews(Message):
+    """Each replica of the index gets its own copy, and with no indexer it goes nowhere."""
+
+    website_id: Id
+
+
+class PagesStored(IndexNews):
+    """These pages are new, read differently or are gone. The crawl database says which."""
+
+    routing_key = "index.pages"
+    keys: tuple[str, ...]
+
+
+class RanksMoved(IndexNews):
+    routing_key = "index.ranks"
+
+
 class DeliveryDue(Message):
     """The dead letter of a failed delivery. Replaying it sends the delivery again."""
 

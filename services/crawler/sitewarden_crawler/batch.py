@@ -9,10 +9,11 @@ from functools import partial
 
 import structlog
 
+from sitewarden.broker import Broker
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import COUNTED, Entry, Kind, Page, RunRecord, Standing, State
-from sitewarden_crawler import copies, duplicates, links, tally, traps
+from sitewarden_crawler import copies, duplicates, links, listing, tally, traps
 from sitewarden_crawler.adaptive import plan_revisit
 from sitewarden_crawler.ledger import Ledger
 from sitewarden_crawler.links import LINKS_AT_ONCE
@@ -35,10 +36,11 @@ log = structlog.get_logger()
 class Batches:
     """Works for one run on one domain, for the length of one slice."""
 
-    def __init__(self, db: CrawlDb, domain: str, run: RunRecord, ledger: Ledger) -> None:
+    def __init__(self, db: CrawlDb, broker: Broker, domain: str, run: RunRecord, ledger: Ledger) -> None:
         self.has_more = False
         """The last `take` left due entries behind."""
         self._db = db
+        self._broker = broker
         self._domain = domain
         self._ledger = ledger
         self._leads = links.Leads(run.job, ledger.bounds)
@@ -142,7 +144,9 @@ class Batches:
 
     async def _write_pages(self, visits: Sequence[Visit]) -> None:
         changed = [visit for visit in visits if visit.page.version > visit.before.version]
+        news = listing.mark_news(changed)
         stored = await self._db.pages.swap_many([visit.page for visit in changed])
+        await listing.announce(self._broker, news)
         outlived = (visit.before.body_ids - visit.page.body_ids for visit in changed if visit.page.key in stored)
         await self._db.snapshots.drop_bodies([body_id for body_ids in outlived for body_id in disposable(body_ids)])
 

@@ -105,7 +105,7 @@ class Slice:
         if run.crawl_run_id not in self._workers:
             shop, ledger = self._shop, self._shop.ledger(run)
             visitor = Visitor(run, shop.tools, self._courier, ledger.bounds)
-            self._workers[run.crawl_run_id] = _Worker(Batches(shop.db, self._domain, run, ledger), visitor)
+            self._workers[run.crawl_run_id] = _Worker(Batches(shop.db, shop.broker, self._domain, run, ledger), visitor)
         return self._workers[run.crawl_run_id]
 
     async def _take(self, runs: list[RunRecord]) -> Taken:
