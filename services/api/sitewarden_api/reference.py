@@ -6,12 +6,12 @@ from aiohttp import web
 
 from sitewarden_api.links import PREFIX
 from sitewarden_api.openapi import Json, describe_api
-from sitewarden_api.routes import ROUTES
+from sitewarden_api.routes import SUBJECTS
 
 
 @cache
 def _document() -> Json:
-    return describe_api(PREFIX, ROUTES)
+    return describe_api(PREFIX, SUBJECTS)
 
 
 async def _openapi(request: web.Request) -> web.Response:

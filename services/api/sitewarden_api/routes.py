@@ -6,6 +6,7 @@ from sitewarden_api import (
     changes,
     channels,
     configuration,
+    crawls,
     customers,
     dead_letters,
     deliveries,
@@ -20,22 +21,18 @@ from sitewarden_api import (
     websites,
 )
 
-ROUTES = [
-    *overview.ROUTES,
-    *configuration.ROUTES,
-    *websites.ROUTES,
-    *runs.ROUTES,
-    *changes.ROUTES,
-    *feedback.ROUTES,
-    *screenshots.ROUTES,
-    *history.ROUTES,
-    *search.ROUTES,
-    *archive.ROUTES,
-    *mining.ROUTES,
-    *feeds.ROUTES,
-    *channels.ROUTES,
-    *deliveries.ROUTES,
-    *dead_letters.ROUTES,
-    *customers.ROUTES,
-    *accounts.ROUTES,
-]
+SUBJECTS = {
+    "Websites": [*overview.ROUTES, *websites.ROUTES],
+    "Configuration": configuration.ROUTES,
+    "Runs": [*crawls.ROUTES, *runs.ROUTES],
+    "Changes": [*changes.ROUTES, *screenshots.ROUTES],
+    "Noise": feedback.ROUTES,
+    "Pages": history.ROUTES,
+    "Search": search.ROUTES,
+    "Archive": archive.ROUTES,
+    "Mining": mining.ROUTES,
+    "Alerts": [*channels.ROUTES, *deliveries.ROUTES, *feeds.ROUTES],
+    "Dead letters": dead_letters.ROUTES,
+    "Accounts": [*customers.ROUTES, *accounts.ROUTES],
+}
+ROUTES = [route for routes in SUBJECTS.values() for route in routes]
