@@ -6,20 +6,19 @@ import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Counter
-from pydantic import ValidationError
 
-from sitewarden.errors import InvalidInput
+from sitewarden.catalog.accounts.tokens import token_digest
 from sitewarden.runtime.health import Health
-from sitewarden.vault import WrongKey
-from sitewarden.wire import causes, explain
 from sitewarden_api import dashboard, reference
 from sitewarden_api.atom import read_feed
-from sitewarden_api.call import Backend, Call, identify
+from sitewarden_api.call import Backend, Call
+from sitewarden_api.callers import STRANGER, Caller, Who
 from sitewarden_api.downloads import Download
+from sitewarden_api.gate import let_through, limited, throttle
 from sitewarden_api.links import FEED, PREFIX
-from sitewarden_api.problems import Problem
+from sitewarden_api.problems import Problem, expected, unauthorised
 from sitewarden_api.routes import ROUTES
-from sitewarden_api.routing import MAX_BODY_BYTES, Route
+from sitewarden_api.routing import MAX_BODY_BYTES, Route, least_for
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -65,38 +64,40 @@ def _route_name(request: web.Request) -> str:
 
 
 async def _answer(backend: Backend, route: Route, request: web.Request) -> web.Response:
-    reply = await route.handler(await _authenticate(backend, request))
+    caller, least = await _authenticate(backend, request), least_for(route.method, route.who)
+    throttle(backend, request, caller or STRANGER, "api")
+    if not caller or (caller is STRANGER and least > Who.ANYONE):
+        raise unauthorised()
+    request = limited(request, route.max_body_bytes)
+    call = Call(request, backend, caller.customer_id, caller.who is Who.OPERATOR, caller=caller)
+    return await let_through(call, least, "api", route.handler.__name__, partial(_reply, route, call))
+
+
+async def _reply(route: Route, call: Call) -> web.Response:
+    reply = await route.handler(call)
     if reply is None:
         return web.Response(status=route.status)
     if isinstance(reply, Download):
         return reply.response()
+    if route.status == 201 and not call.trail.ids and (made := getattr(reply, "id", None)):
+        call.audit(made)
     return web.Response(text=reply.model_dump_json(), status=route.status, content_type="application/json")
 
 
-async def _authenticate(backend: Backend, request: web.Request) -> Call:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and (call := await identify(backend, request, token.strip())):
-        return call
-    raise Problem(401, "send a valid token, as `Authorization: Bearer TOKEN`", headers={"WWW-Authenticate": "Bearer"})
+async def _authenticate(backend: Backend, request: web.Request) -> Caller | None:
+    """None for a token that is not valid."""
+    if "Authorization" not in request.headers:
+        return STRANGER
+    scheme, _, token = request.headers["Authorization"].partition(" ")
+    return await backend.bearers.identify(token_digest(token.strip())) if scheme.lower() == "bearer" else None
 
 
 async def _as_problem(error: Exception, request: web.Request, health: Health) -> Problem:
-    match error:
-        case Problem():
-            return error
-        case ValidationError() if error.errors()[0]["type"] == "json_invalid":
-            return Problem(400, explain(error))
-        case ValidationError():
-            return Problem(422, explain(error), causes(error))
-        case InvalidInput():
-            return Problem(422, str(error))
-        case WrongKey():
-            return Problem(500, str(error))
-        case web.HTTPRequestEntityTooLarge():
-            return Problem(413, f"the body is larger than the limit of {MAX_BODY_BYTES:,} bytes")
-        case web.HTTPException():
-            allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
-            return Problem(error.status, f"there is no route {request.method} {request.rel_url.raw_path}", (), allowed)
+    if problem := expected(error):
+        return problem
+    if isinstance(error, web.HTTPException):
+        allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+        return Problem(error.status, f"there is no route {request.method} {request.rel_url.raw_path}", (), allowed)
     if faults := await health.faults():
         return Problem(503, f"cannot reach the {' or the '.join(faults)}; try again", headers={"Retry-After": "5"})
     log.error("request failed", method=request.method, route=_route_name(request), exc_info=error)

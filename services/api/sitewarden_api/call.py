@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
-from hmac import compare_digest
 from typing import TypeVar
 
 from aiohttp import web
@@ -13,15 +12,17 @@ from sitewarden.admission import Admission
 from sitewarden.alerts import Senders
 from sitewarden.broker import Broker
 from sitewarden.catalog import Catalog
-from sitewarden.catalog.customers import DEFAULT_CUSTOMER, token_digest
+from sitewarden.catalog.accounts.quotas import spend_crawls
 from sitewarden.catalog.feeds import Feeds
 from sitewarden.crawldb import CrawlDb
 from sitewarden.search import Index
 from sitewarden.settings import Settings
 from sitewarden.vault import Vault
 from sitewarden.websites import Website
+from sitewarden_api.callers import STRANGER, Bearers, Caller, Who
 from sitewarden_api.links import base_url
-from sitewarden_api.problems import not_found
+from sitewarden_api.problems import not_found, unauthorised
+from sitewarden_api.throttle import Throttle
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -41,6 +42,11 @@ class Backend:
     senders: Senders
     settings: Settings = field(default_factory=Settings)
     index: Index | None = None
+    throttle: Throttle = field(init=False, default_factory=Throttle)
+    bearers: Bearers = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "bearers", Bearers(self.catalog.tokens, self.admin_token))
 
     @property
     def admission(self) -> Admission:
@@ -51,14 +57,54 @@ class Backend:
         return Feeds(self.catalog.engine)
 
 
+@dataclass(slots=True)
+class Trail:
+    """What a handler adds to the audit entry of its request."""
+
+    ids: list[str] = field(default_factory=list)
+    note: str = ""
+    customer_ids: set[int] = field(default_factory=set)
+    """Other customers whose logs get the entry too."""
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
-    """One request from a caller whose token has been checked."""
+    """One request from a caller who has been identified."""
 
     request: web.Request
     backend: Backend
-    customer_id: int
+    owner: int | None
     is_admin: bool
+    _: KW_ONLY
+    caller: Caller = STRANGER
+    trail: Trail = field(default_factory=Trail)
+
+    @property
+    def signed_in(self) -> bool:
+        """False only on a route that is open to anyone."""
+        return self.owner is not None
+
+    @property
+    def customer_id(self) -> int:
+        if self.owner is None:
+            raise unauthorised()
+        return self.owner
+
+    @property
+    def is_operator(self) -> bool:
+        return self.may(Who.OPERATOR)
+
+    def may(self, least: Who) -> bool:
+        return self.caller.who >= least
+
+    def audit(self, *ids: int | str, note: str = "") -> None:
+        """Adds to the request's audit entry the ids of what it made or changed, and a remark that holds no secret."""
+        self.trail.ids.extend(map(str, ids))
+        self.trail.note = note[:1000].encode(errors="replace").decode() or self.trail.note
+
+    async def spend_crawls(self, crawls: int = 1) -> None:
+        """Before runs are opened on request."""
+        await spend_crawls(self.backend.catalog.engine, self.customer_id, crawls)
 
     @property
     def base_url(self) -> str:
@@ -70,33 +116,27 @@ class Call:
     def query(self, model: type[M]) -> M:
         return model.model_validate({name: value for name, value in self.request.query.items() if value})
 
-    def number(self, what: str) -> int:
+    def number(self, what: str, name: str = "id") -> int:
         """The id in the path."""
-        text = self.request.match_info["id"]
+        text = self.request.match_info[name]
         if not (text.isascii() and text.isdigit() and len(text) < 19):
             raise not_found(what)
         return int(text)
 
-    def record_id(self, what: str) -> str:
+    def record_id(self, what: str, name: str = "id") -> str:
         """The id in the path, of something in the crawl database."""
-        if not re.fullmatch(RECORD_ID, text := self.request.match_info["id"]):
+        if not re.fullmatch(RECORD_ID, text := self.request.match_info[name]):
             raise not_found(what)
         return text
 
     async def websites(self, website_ids: Iterable[int | None]) -> dict[int, Website]:
         """Those that exist and are the caller's."""
-        found = [await self.backend.catalog.websites.get(number) for number in set(website_ids) if number]
-        return {website.id: website for website in found if website and website.customer_id == self.customer_id}
+        wanted = {number for number in website_ids if number and 0 < number < 2**63}
+        found = await self.backend.catalog.websites.get_many(self.customer_id, wanted) if wanted else []
+        return {website.id: website for website in found}
 
     async def website(self, website_id: int | None = None) -> Website:
         """The caller's website with that id, or with the one in the path."""
-        for website in (await self.websites([website_id or self.number("website")])).values():
+        for website in (await self.websites([self.number("website") if website_id is None else website_id])).values():
             return website
         raise not_found("website")
-
-
-async def identify(backend: Backend, request: web.Request, token: str) -> Call | None:
-    if backend.admin_token and compare_digest(token_digest(token), token_digest(backend.admin_token)):
-        return Call(request, backend, DEFAULT_CUSTOMER, is_admin=True)
-    owner = await backend.catalog.customers.owner_of(token)
-    return Call(request, backend, owner, is_admin=False) if owner else None

@@ -4,8 +4,13 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 from aiohttp import web
+from pydantic import ValidationError
 
-from sitewarden.wire import Model
+from sitewarden.catalog.accounts.quotas import QuotaExceeded
+from sitewarden.catalog.accounts.tallies import TooOften
+from sitewarden.errors import InvalidInput
+from sitewarden.vault import WrongKey
+from sitewarden.wire import Model, causes, explain
 
 PROBLEM_TYPE = "application/problem+json"
 
@@ -40,3 +45,33 @@ class Problem(Exception):
 def not_found(what: str) -> Problem:
     """Also for what belongs to another customer, whose existence is not ours to tell."""
     return Problem(404, f"there is no such {what}")
+
+
+def unauthorised() -> Problem:
+    return Problem(401, "send a valid token, as `Authorization: Bearer TOKEN`", headers={"WWW-Authenticate": "Bearer"})
+
+
+def too_large(limit: int) -> Problem:
+    return Problem(413, f"the body is larger than the limit of {limit:,} bytes")
+
+
+def expected(error: Exception) -> Problem | None:
+    """None for an error that no caller is to blame for or could mend."""
+    match error:
+        case Problem():
+            return error
+        case ValidationError() if error.errors()[0]["type"] == "json_invalid":
+            return Problem(400, explain(error))
+        case ValidationError():
+            return Problem(422, explain(error), causes(error))
+        case QuotaExceeded():
+            return Problem(403, str(error))
+        case TooOften():
+            return Problem(429, str(error), headers={"Retry-After": str(error.seconds)})
+        case InvalidInput():
+            return Problem(422, str(error))
+        case web.RequestPayloadError():
+            return Problem(400, "the body cannot be read as its headers describe it")
+        case WrongKey():
+            return Problem(500, str(error))
+    return None

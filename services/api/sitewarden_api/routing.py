@@ -2,25 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import KW_ONLY, dataclass
-from enum import IntEnum
 
 from pydantic import BaseModel
 
 from sitewarden_api.call import Call
+from sitewarden_api.callers import Who
 from sitewarden_api.downloads import Download
 
+__all__ = ["MAX_BODY_BYTES", "Route", "Who", "least_for"]
+
 MAX_BODY_BYTES = 1_000_000
-
-
-class Who(IntEnum):
-    """Each may do all that those before may."""
-
-    ANYONE = 0
-    VIEWER = 1
-    EDITOR = 2
-    ADMINISTRATOR = 3
-    OPERATOR = 4
-    """An administrator of the first customer, who runs the installation."""
 
 
 def least_for(method: str, who: Who | None) -> Who:

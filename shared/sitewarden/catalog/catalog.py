@@ -6,6 +6,8 @@ from typing import Any, Self
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from sitewarden.catalog.accounts.audit import Audit
+from sitewarden.catalog.accounts.tokens import Tokens
 from sitewarden.catalog.channels import Channels
 from sitewarden.catalog.customers import Customers
 from sitewarden.catalog.deliveries import Deliveries
@@ -24,6 +26,8 @@ class Catalog:
     def __init__(self, engine: AsyncEngine, vault: Vault) -> None:
         self.engine = engine
         self.customers = Customers(engine)
+        self.tokens = Tokens(engine)
+        self.audit = Audit(engine)
         self.websites = Websites(engine, vault)
         self.channels = Channels(engine, vault)
         self.deliveries = Deliveries(engine)

@@ -1,25 +1,16 @@
-"""Who owns websites, and whose token is this?"""
+"""Who owns websites?"""
 
-import secrets
-from hashlib import sha256
-
-import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from sitewarden.catalog.accounts.schema import tokens
+from sitewarden.catalog.accounts.roles import Role
+from sitewarden.catalog.accounts.schema import quotas
+from sitewarden.catalog.accounts.tokens import issue, new_token, token_digest
 from sitewarden.catalog.schema import customers
 from sitewarden.clock import utc_now
 
+__all__ = ["DEFAULT_CUSTOMER", "Customers", "new_token", "token_digest"]
+
 DEFAULT_CUSTOMER = 1
-
-
-def new_token() -> str:
-    return f"sw_{secrets.token_urlsafe(32)}"
-
-
-def token_digest(token: str) -> str:
-    """Tokens are random and long, so a slow hash would add nothing."""
-    return sha256(token.encode(errors="replace")).hexdigest()
 
 
 class Customers:
@@ -27,17 +18,9 @@ class Customers:
         self._engine = engine
 
     async def add(self, name: str) -> tuple[int, str]:
-        """Returns the id and the first token, which is not stored."""
-        token, now = new_token(), utc_now()
+        """Returns the id and an administrator's token, which is not stored."""
         async with self._engine.begin() as connection:
-            number = (await connection.execute(customers.insert().values(name=name, created_at=now))).lastrowid
-            await connection.execute(
-                tokens.insert().values(customer_id=number, digest=token_digest(token), created_at=now)
-            )
-        return number, token
-
-    async def owner_of(self, token: str) -> int | None:
-        async with self._engine.connect() as connection:
-            query = sa.select(tokens.c.customer_id).where(tokens.c.digest == token_digest(token))
-            owner: int | None = await connection.scalar(query)
-        return owner
+            number = (await connection.execute(customers.insert().values(name=name, created_at=utc_now()))).lastrowid
+            await connection.execute(quotas.insert().values(customer_id=number, limits="{}"))
+            _, secret = await issue(connection, number, "First token", Role.ADMINISTRATOR)
+        return number, secret

@@ -10,6 +10,7 @@ from alembic.runtime.migration import MigrationContext
 
 from sitewarden.access import Access
 from sitewarden.catalog import Catalog, schema
+from sitewarden.catalog.accounts.tokens import token_digest
 from sitewarden.channels import ChannelInput
 from sitewarden.clock import utc_now
 from sitewarden.errors import InvalidInput, NotMigrated, StoreTooNew
@@ -92,8 +93,8 @@ async def test_credentials_are_stored_encrypted(catalog):
 async def test_a_token_finds_its_customer_and_no_other_spelling_does(catalog):
     customer_id, token = await catalog.customers.add("Billing")
     assert customer_id != 1
-    assert await catalog.customers.owner_of(token) == customer_id
-    assert await catalog.customers.owner_of(token.swapcase()) is None
+    assert (await catalog.tokens.bearer(token_digest(token))).customer_id == customer_id
+    assert await catalog.tokens.bearer(token_digest(token.swapcase())) is None
 
 
 async def test_times_keep_their_microseconds_whatever_their_zone(catalog):

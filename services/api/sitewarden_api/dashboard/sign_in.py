@@ -4,7 +4,10 @@ from functools import partial
 
 from aiohttp import web
 
-from sitewarden_api.call import Backend, identify
+from sitewarden.catalog.accounts.tokens import token_digest
+from sitewarden_api.call import Backend
+from sitewarden_api.callers import Who
+from sitewarden_api.dashboard.forms import read_form
 from sitewarden_api.dashboard.session import NOTICE, SESSION, SIGNING_IN, FormKey, Session
 from sitewarden_api.dashboard.visit import (
     Page,
@@ -12,7 +15,6 @@ from sitewarden_api.dashboard.visit import (
     from_another_site,
     is_own_form,
     own_path,
-    read_form,
     redirect,
     render,
 )
@@ -29,7 +31,7 @@ async def _ask(
 
 
 async def _admit(backend: Backend, request: web.Request, token: str, wanted: str | None) -> web.Response:
-    if not await identify(backend, request, token := token.strip()):
+    if not await backend.bearers.identify(token_digest(token := token.strip())):
         return await _ask(backend, request, wanted, 403, "That token is not valid. Check that all of it was copied.")
     response = redirect(wanted)
     SESSION.write(backend, request, response, Session(token=token))
@@ -46,7 +48,7 @@ async def _open(backend: Backend, request: web.Request) -> web.Response:
 
 
 async def _submit(backend: Backend, request: web.Request) -> web.Response:
-    form = await read_form(request)
+    form = dict((await read_form(request)).fields)
     if not is_own_form(request, form, SIGNING_IN.read(backend, request)):
         return await _ask(
             backend, request, form.get("next"), 403, "The form had expired, or cookies are off. Try again."
@@ -65,4 +67,4 @@ def routes(backend: Backend) -> list[web.RouteDef]:
     return [web.get(SIGN_IN, partial(_open, backend)), web.post(SIGN_IN, partial(_submit, backend))]
 
 
-PAGES = [Page("POST", "/sign-out", sign_out)]
+PAGES = [Page("POST", "/sign-out", sign_out, who=Who.VIEWER)]

@@ -4,19 +4,22 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from urllib.parse import parse_qsl, urlencode
+from functools import partial
+from urllib.parse import urlencode
 
 from aiohttp import web
 
-from sitewarden_api.call import Backend, Call, identify
+from sitewarden.catalog.accounts.tokens import token_digest
+from sitewarden_api.call import Backend, Call
+from sitewarden_api.callers import STRANGER, Caller, Who
 from sitewarden_api.dashboard.assets import ASSETS
+from sitewarden_api.dashboard.forms import Posted, Upload, read_form
 from sitewarden_api.dashboard.session import NOTICE, SESSION, FormKey, Notice, Session
+from sitewarden_api.gate import let_through, limited, throttle
 from sitewarden_api.links import SIGN_IN
 from sitewarden_api.problems import Problem
-from sitewarden_api.routing import MAX_BODY_BYTES, Who
+from sitewarden_api.routing import MAX_BODY_BYTES, least_for
 from sitewarden_api.templating import TEMPLATES
-
-MAX_FIELDS = 100
 
 # Browsers read a backslash as a slash and drop tabs and line breaks, so either could make `//another.site`.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
@@ -24,15 +27,23 @@ _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
 
 @dataclass(frozen=True, slots=True)
 class Visit(Call):
-    session: Session
+    session: Session | None
     form: Mapping[str, str]
+    """Without the fields that were left empty. Of a repeated one it has the last value."""
+    posted: Posted
 
-    async def show(self, template: str, **values: object) -> web.Response:
-        notice = NOTICE.read(self.backend, self.request)
-        here = self.request.rel_url.raw_path_qs
-        response = await render(
-            template, 200, signed_in=True, csrf=self.session.csrf, notice=notice, here=here, **values
-        )
+    @property
+    def files(self) -> Mapping[str, Upload]:
+        return self.posted.files
+
+    def every(self, name: str) -> list[str]:
+        """All the values of a repeated field, such as ticked boxes."""
+        return [value for field, value in self.posted.fields if field == name]
+
+    async def show(self, template: str, status: int = 200, /, **values: object) -> web.Response:
+        notice = NOTICE.read(self.backend, self.request) if self.signed_in else None
+        usual = {"notice": notice, "here": self.request.rel_url.raw_path_qs, **_about(self.caller, self.session)}
+        response = await render(template, status, **usual | values)
         if notice:
             NOTICE.clear(response)
         return response
@@ -56,23 +67,41 @@ class Page:
 
 
 async def answer(backend: Backend, page: Page, request: web.Request) -> web.Response:
-    posted = page.method != "GET"
-    form = await read_form(request) if posted else {}
+    posting, least = page.method != "GET", least_for(page.method, page.who)
     session = SESSION.read(backend, request)
-    if not (session and (call := await identify(backend, request, session.token))):
-        wanted = own_path(form.get("back") if posted else request.rel_url.raw_path_qs)
-        return redirect(SIGN_IN if wanted == "/" else f"{SIGN_IN}?{urlencode({'next': wanted})}")
-    if posted and not is_own_form(request, form, session):
+    caller = (session and await backend.bearers.identify(token_digest(session.token))) or STRANGER
+    throttle(backend, request, caller, "dashboard")
+    if caller is STRANGER and least > Who.ANYONE:
+        return await _to_sign_in(request, posting)
+    request = limited(request, page.max_body_bytes)
+    posted = await read_form(request) if posting else Posted()
+    form = dict(posted.fields)
+    if posting and not is_own_form(request, form, session):
         raise Problem(403, "the form is out of date, or came from another site; load the page again and retry")
-    return await page.handler(Visit(request, backend, call.customer_id, call.is_admin, session, form))
+    operator = caller.who is Who.OPERATOR
+    visit = Visit(request, backend, caller.customer_id, operator, session, form, posted, caller=caller)
+    return await let_through(visit, least, "dashboard", page.handler.__name__, partial(page.handler, visit))
 
 
-async def read_form(request: web.Request) -> dict[str, str]:
-    """Without the fields that were left empty."""
-    try:
-        return dict(parse_qsl((await request.read()).decode(errors="replace"), max_num_fields=MAX_FIELDS))
-    except ValueError:
-        raise Problem(413, f"the form has more than the limit of {MAX_FIELDS} fields") from None
+async def _to_sign_in(request: web.Request, posting: bool) -> web.Response:
+    wanted: str | None = request.rel_url.raw_path_qs
+    if posting:
+        # A stranger's upload is not worth reading.
+        small = request.content_length is not None and request.content_length <= MAX_BODY_BYTES
+        wanted = dict((await read_form(request)).fields).get("back") if small else None
+    return redirect(SIGN_IN if own_path(wanted) == "/" else f"{SIGN_IN}?{urlencode({'next': wanted})}")
+
+
+def _about(caller: Caller, session: Session | None) -> dict[str, object]:
+    """What every template is told of its reader."""
+    return {
+        "signed_in": caller.who > Who.ANYONE,
+        "may_edit": caller.who >= Who.EDITOR,
+        "may_administer": caller.who >= Who.ADMINISTRATOR,
+        "is_operator": caller.who is Who.OPERATOR,
+        "user_name": caller.name,
+        "csrf": session.csrf if session else "",
+    }
 
 
 def from_another_site(request: web.Request) -> bool:
@@ -91,9 +120,9 @@ def redirect(path: str | None) -> web.Response:
     return web.Response(status=303, headers={"Location": own_path(path)})
 
 
-async def render(template: str, status: int, **values: object) -> web.Response:
+async def render(template: str, status: int, /, **values: object) -> web.Response:
     # Comparing a page of long texts would hold up the crawlers that share this loop in `serve`.
-    usual = {"assets": ASSETS, "signed_in": False, "notice": None}
+    usual = {"assets": ASSETS, "notice": None, "here": "/", **_about(STRANGER, None)}
     text = await asyncio.to_thread(TEMPLATES.get_template(template).render, usual | values)
     return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
 
