@@ -79,6 +79,10 @@ class Call:
     caller: Caller = STRANGER
     trail: Trail = field(default_factory=Trail)
 
+    @classmethod
+    def of(cls, request: web.Request, backend: Backend, caller: Caller) -> "Call":
+        return cls(request, backend, caller.customer_id, caller.who is Who.OPERATOR, caller=caller)
+
     @property
     def signed_in(self) -> bool:
         """False only on a route that is open to anyone."""
