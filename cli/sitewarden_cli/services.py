@@ -77,7 +77,7 @@ def run_service(data: Path | None, name: str, host: str, port: int) -> None:
 
 
 def run_serve(data: Path | None, host: str, port: int) -> None:
-    from sitewarden.catalog.customers import new_token
+    from sitewarden.catalog.accounts.tokens import new_token
 
     settings = _start(data, "serve")
     stores = Stores(settings, "either")

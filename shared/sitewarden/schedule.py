@@ -37,6 +37,11 @@ def check_frequency(frequency: str) -> str:
     return frequency
 
 
+def shortest_gap(frequency: str) -> timedelta:
+    """Between two scheduled runs."""
+    return timedelta.max if frequency == MANUAL else _interval(frequency) or _shortest_cron_gap(frequency)
+
+
 def check_timezone(name: str) -> str:
     try:
         ZoneInfo(name)

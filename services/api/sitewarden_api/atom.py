@@ -14,6 +14,8 @@ from sitewarden.crawldb.records import ChangeRecord
 from sitewarden.ids import derived_id
 from sitewarden.websites import Website
 from sitewarden_api.call import Backend, Call
+from sitewarden_api.callers import STRANGER, Caller
+from sitewarden_api.gate import throttle
 from sitewarden_api.links import FEED
 from sitewarden_api.problems import not_found
 from sitewarden_api.templating import TEMPLATES
@@ -24,10 +26,11 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 async def read_feed(backend: Backend, request: web.Request) -> web.Response:
+    throttle(backend, request, STRANGER, "api")
     secret = request.match_info["secret"]
     if not (feed := await backend.feeds.opened_by(secret)):
         raise not_found("feed")
-    call = Call(request, backend, feed.customer_id, is_admin=False)
+    call = Call.of(request, backend, Caller(feed.customer_id))
     wanted = ChangeFilter(feed.customer_id, feed.website_id, min_severity=feed.min_severity)
     changes = await backend.db.changes.page(wanted, None, MAX_ENTRIES)
     websites = await call.websites([feed.website_id, *(change.website_id for change in changes)])

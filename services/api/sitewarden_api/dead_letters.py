@@ -1,4 +1,4 @@
-"""The routes for dead letters. They hold every customer's messages, so they are for administrators."""
+"""The routes for dead letters. They hold every customer's messages, so they are for operators."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from sitewarden.wire import Model
 from sitewarden_api.call import Call
 from sitewarden_api.paging import Listing, Paging, cursor_at
 from sitewarden_api.problems import Problem
-from sitewarden_api.routing import Route
+from sitewarden_api.routing import Route, Who
 
 
 class DeadLetterCount(Model):
@@ -19,9 +19,7 @@ class DeadLetterCount(Model):
 
 
 @contextmanager
-def _dead_letters(call: Call) -> Iterator[DeadLetters]:
-    if not call.is_admin:
-        raise Problem(403, "only an administrator may handle dead letters")
+def dead_letters_for(call: Call) -> Iterator[DeadLetters]:
     try:
         yield call.backend.broker.dead_letters
     except NotFound as error:
@@ -32,14 +30,14 @@ def _dead_letters(call: Call) -> Iterator[DeadLetters]:
 
 async def count_dead_letters(call: Call) -> Listing[DeadLetterCount]:
     """List the queues, each with its number of dead letters."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         counts = await dead.counts()
     return Listing(items=[DeadLetterCount(queue=queue, count=count) for queue, count in counts.items()], next=None)
 
 
 async def list_dead_letters(call: Call) -> Listing[DeadLetter]:
     """List a queue's dead letters, oldest first."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         paging = call.query(Paging)
         letters = await dead.of(call.request.match_info["queue"])
     if after := paging.position:
@@ -49,40 +47,40 @@ async def list_dead_letters(call: Call) -> Listing[DeadLetter]:
 
 async def get_dead_letter(call: Call) -> OpenedLetter:
     """Read a dead letter, with its body."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         return await dead.open(call.request.match_info["queue"], call.request.match_info["id"])
 
 
 async def replay_dead_letter(call: Call) -> Released:
     """Put a dead letter back in its queue."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         return await dead.replay(call.request.match_info["queue"], call.request.match_info["id"])
 
 
 async def replay_dead_letters(call: Call) -> Released:
     """Put all of a queue's dead letters back in it."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         return await dead.replay(call.request.match_info["queue"], None)
 
 
 async def discard_dead_letter(call: Call) -> Released:
     """Delete a dead letter."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         return await dead.discard(call.request.match_info["queue"], call.request.match_info["id"])
 
 
 async def discard_dead_letters(call: Call) -> Released:
     """Delete all of a queue's dead letters."""
-    with _dead_letters(call) as dead:
+    with dead_letters_for(call) as dead:
         return await dead.discard(call.request.match_info["queue"], None)
 
 
 ROUTES = [
-    Route("GET", "/dead-letters", count_dead_letters),
-    Route("GET", "/dead-letters/{queue}", list_dead_letters, query=Paging),
-    Route("DELETE", "/dead-letters/{queue}", discard_dead_letters),
-    Route("POST", "/dead-letters/{queue}/replay", replay_dead_letters),
-    Route("GET", "/dead-letters/{queue}/{id}", get_dead_letter),
-    Route("DELETE", "/dead-letters/{queue}/{id}", discard_dead_letter),
-    Route("POST", "/dead-letters/{queue}/{id}/replay", replay_dead_letter),
+    Route("GET", "/dead-letters", count_dead_letters, who=Who.OPERATOR),
+    Route("GET", "/dead-letters/{queue}", list_dead_letters, query=Paging, who=Who.OPERATOR),
+    Route("DELETE", "/dead-letters/{queue}", discard_dead_letters, who=Who.OPERATOR),
+    Route("POST", "/dead-letters/{queue}/replay", replay_dead_letters, who=Who.OPERATOR),
+    Route("GET", "/dead-letters/{queue}/{id}", get_dead_letter, who=Who.OPERATOR),
+    Route("DELETE", "/dead-letters/{queue}/{id}", discard_dead_letter, who=Who.OPERATOR),
+    Route("POST", "/dead-letters/{queue}/{id}/replay", replay_dead_letter, who=Who.OPERATOR),
 ]

@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from sitewarden.catalog.accounts.quotas import make_room
 from sitewarden.catalog.schema import channels, deliveries, outages
 from sitewarden.channels import Channel, ChannelInput, new_secret
 from sitewarden.clock import utc_now
@@ -37,6 +38,7 @@ class Channels:
         row = {"customer_id": customer_id, "kind": channel.kind, "name": channel.name, "created_at": utc_now()}
         target = _target(channel)
         async with self._engine.begin() as connection:
+            await make_room(connection, customer_id, "channels")
             added = await connection.execute(channels.insert().values(sealed_target=self._vault.seal(target), **row))
         return Channel.model_validate({**row, **target, "id": added.lastrowid})
 

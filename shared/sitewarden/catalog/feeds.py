@@ -6,7 +6,8 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from sitewarden.catalog.customers import token_digest
+from sitewarden.catalog.accounts.quotas import make_room
+from sitewarden.catalog.accounts.tokens import token_digest
 from sitewarden.catalog.schema import feeds
 from sitewarden.clock import utc_now
 from sitewarden.severity import Severity
@@ -32,6 +33,7 @@ class Feeds:
         row = {"customer_id": customer_id, "website_id": website_id, "min_severity": min_severity.value}
         insert = feeds.insert().values(digest=token_digest(secret), created_at=utc_now(), **row)
         async with self._engine.begin() as connection:
+            await make_room(connection, customer_id, "feeds")
             number = (await connection.execute(insert)).lastrowid
             added = (await connection.execute(feeds.select().where(feeds.c.id == number))).one()
         return Feed.model_validate(added._mapping), secret
