@@ -66,11 +66,11 @@ class Bounds:
     def passes(self, url: str) -> bool:
         if self._include and not any(matches(url) for matches in self._include):
             return False
-        return not (self._exclude and self._excludes(url))
+        return not (self._exclude and self.excludes(url))
 
     def allows_redirect(self, start: str, target: str) -> bool:
         """What `include` asked for may live at another address."""
-        return self.area_of(target) == self.area_of(start) and not self._excludes(target)
+        return self.area_of(target) == self.area_of(start) and not self.excludes(target)
 
-    def _excludes(self, url: str) -> bool:
+    def excludes(self, url: str) -> bool:
         return any(matches(url) for matches in self._exclude)

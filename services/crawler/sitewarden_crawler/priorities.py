@@ -28,7 +28,9 @@ def priority(
 ) -> int:
     tier: int = known.standing
     if kind is not Kind.PAGE:
-        tier = _Tier.GUIDE if kind in (Kind.SITEMAP, Kind.DECOY) else Standing.NEW
+        # An asset that is not kept yet goes first, so that a crawl that is cut short can still be replayed.
+        is_urgent = kind in (Kind.SITEMAP, Kind.DECOY) or (kind is Kind.ASSET and tier is Standing.NEW)
+        tier = _Tier.GUIDE if is_urgent else Standing.NEW
     elif tier is Standing.NEW and (suspect or behind_copy):
         tier = _Tier.SUSPECT if suspect else _Tier.BEHIND_A_COPY
     return (tier * _DEPTHS + depth) * _STEPS + bisect(_AGES, now - known.changed_at)

@@ -30,6 +30,7 @@ def after_batch(run: RunRecord, visits: Sequence[Visit], discovered: int) -> dic
     for visit in told:
         for reason in _remarks(visit, run):
             notes = _noted_once(notes, visit.entry.url, reason)
+    assets = sum(visit.entry.kind is Kind.ASSET for visit in visits)
     visits = [visit for visit in visits if visit.entry.kind in COUNTED and not visit.is_repeat]
     outcomes = Counter(visit.entry.state for visit in visits)
     more = figures(outcomes) | {"pages_discovered": discovered - outcomes[State.DUPLICATE]}
@@ -37,6 +38,7 @@ def after_batch(run: RunRecord, visits: Sequence[Visit], discovered: int) -> dic
     free = [State.SKIPPED, State.DUPLICATE] if run.pages_duplicate < run.job.max_pages else [State.SKIPPED]
     changes: dict[str, object] = {
         **{name: getattr(run, name) + count for name, count in more.items()},
+        "assets_asked": run.assets_asked + assets,
         "budget_spent": run.budget_spent + sum(visit.costs and visit.entry.state not in free for visit in visits),
         "failures": _noted(run.failures, [(visit.entry.url, visit.failure) for visit in visits]),
         "notes": notes,

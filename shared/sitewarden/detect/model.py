@@ -34,6 +34,12 @@ class Capture:
     redirects: tuple[str, ...] = ()
     """The URLs that redirected, starting with the one first requested."""
     certificate: Certificate | None = None
+    spelling: str = field(default="", compare=False)
+    """For the archive, as the next two are: the status line and the headers' names as they were sent, one a line."""
+    hops: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """URLs that redirected, each with the head of its reply."""
+    rendered: bool = field(default=False, compare=False)
+    """A browser made it of what the server sent."""
 
     def header(self, name: str) -> str | None:
         return next((value for key, value in self.headers if key == name), None)

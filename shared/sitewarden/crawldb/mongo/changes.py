@@ -70,7 +70,7 @@ class MongoChanges(Changes):
     async def add_sightings(self, sightings: Sequence[Sighting]) -> list[Sighting]:
         documents = [
             {"_id": s.id, "website_id": s.website_id, "change_id": s.change_id, "url": s.url}
-            | {"record": s.model_dump_json()}
+            | {"snapshots": [s.before, s.after], "record": s.model_dump_json()}
             for s in sightings
         ]
         await insert_new(self._sightings, documents)

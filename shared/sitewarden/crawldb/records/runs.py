@@ -47,6 +47,8 @@ class RunRecord(Run):
     """Its frontier may still lack some of the URLs that it starts from."""
     first_check: bool = False
     budget_spent: int = 0
+    assets_asked: int = 0
+    """They have an allowance of their own."""
     trapped: dict[str, int] = Field(default_factory=dict)
     """How many pages of each suspect family it has fetched."""
     sessions: tuple[str, ...] = ()
