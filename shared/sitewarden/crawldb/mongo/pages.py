@@ -1,3 +1,4 @@
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from pymongo import InsertOne
@@ -11,16 +12,26 @@ from sitewarden.crawldb.mongo.documents import (
     swap,
     write_all,
 )
-from sitewarden.crawldb.port import Pages
+from sitewarden.crawldb.port.pages import URLS_A_SEARCH, PageFilter, Pages, Stretch
 from sitewarden.crawldb.records import Known, Page, Standing
+from sitewarden.page_states import listed_state
+
+_LISTED = index("website_id", "url", "key")
+_IN_STATE = index("website_id", "state", "url", "key")
 
 INDEXES: Indexes = {
-    "pages": [index("website_id", "key"), index("website_id", "due", "key", where={"due": {"$gt": 0}})],
+    "pages": [
+        index("website_id", "key"),
+        index("website_id", "due", "key", where={"due": {"$gt": 0}}),
+        _LISTED,
+        _IN_STATE,
+    ],
     "bands": [index("website_id")],
 }
 
 
 def _document(page: Page) -> Document:
+    state = listed_state(page)
     return {
         "_id": f"{page.website_id}:{page.key}",
         "website_id": page.website_id,
@@ -29,6 +40,8 @@ def _document(page: Page) -> Document:
         "standing": page.standing.value,
         "changed_at": page.changed_at,
         "due": page.due,
+        "state": state,
+        "url": page.url if state else None,
         "record": page.pack(),
     }
 
@@ -47,6 +60,29 @@ class MongoPages(Pages):
     async def page(self, website_id: int, after: str, limit: int) -> list[Page]:
         found = self._pages.find({"website_id": website_id, "key": {"$gt": after}}, sort={"key": 1}, limit=limit)
         return [Page.unpack(document["record"]) for document in await found.to_list()]
+
+    async def listed(self, website_id: int, wanted: PageFilter, after: tuple[str, str], limit: int) -> Stretch:
+        url, key = max(after, (wanted.prefix, ""))
+        urls = {"$gte": url, "$lt": wanted.beyond}
+        ahead: Document = {"website_id": website_id, "url": urls, "$nor": [{"url": url, "key": {"$lte": key}}]}
+        ahead |= {"state": wanted.state} if wanted.state else {}
+        hint = (_IN_STATE if wanted.state else _LISTED).document["name"]
+
+        async def find(skip: int, limit: int) -> list[Document]:
+            fields, order = {"_id": 0, "url": 1, "key": 1}, {"url": 1, "key": 1}
+            return await self._pages.find(ahead, fields, sort=order, hint=hint, skip=skip, limit=limit).to_list()
+
+        last = await find(URLS_A_SEARCH - 1, 1) if wanted.containing else []
+        urls |= {"$lte": last[0]["url"]} if last else {}
+        urls |= {"$regex": re.escape(wanted.containing), "$options": "i"} if wanted.containing else {}
+        keys = [found["key"] for found in await find(0, limit + 1)]
+        if len(keys) > limit:
+            return Stretch(keys[:limit], keys[limit - 1])
+        return Stretch(keys, last[0]["key"] if last else None)
+
+    async def count(self, website_id: int, state: str, limit: int) -> int:
+        in_state = {"website_id": website_id, "state": state}
+        return await self._pages.count_documents(in_state, limit=limit, hint=_IN_STATE.document["name"])
 
     async def known(self, website_id: int, keys: Collection[str]) -> dict[str, Known]:
         found = await self._find(website_id, keys, *Known._fields)

@@ -1,12 +1,33 @@
 """What must a crawl database do with pages?"""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sitewarden.crawldb.records import (
     Known,
     Page,
 )
+
+URLS_A_SEARCH = 200_000
+"""No index finds a part of a URL, so one call looks at no more than these."""
+
+
+class PageFilter(NamedTuple):
+    state: str | None = None
+    prefix: str = ""
+    containing: str = ""
+    """In lower case."""
+
+    @property
+    def beyond(self) -> str:
+        """It sorts after all URLs with the prefix."""
+        return f"{self.prefix}\U0010ffff"
+
+
+class Stretch(NamedTuple):
+    keys: list[str]
+    last_looked_at: str | None
+    """The key after which there may be more."""
 
 
 class Pages(Protocol):
@@ -14,6 +35,12 @@ class Pages(Protocol):
 
     async def page(self, website_id: int, after: str, limit: int) -> list[Page]:
         """In the order of their keys."""
+
+    async def listed(self, website_id: int, wanted: PageFilter, after: tuple[str, str], limit: int) -> Stretch:
+        """In the order of their URLs and keys, without scripts, sitemaps and assets."""
+
+    async def count(self, website_id: int, state: str, limit: int) -> int:
+        """It stops counting at the limit."""
 
     async def known(self, website_id: int, keys: Collection[str]) -> dict[str, Known]:
         """Of those that are stored."""

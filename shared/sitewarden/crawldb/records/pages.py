@@ -61,6 +61,13 @@ class Stencil(Model):
     """Of all that is around them."""
 
 
+class Absence(NamedTuple):
+    """A time for which a page was gone. Times are Unix seconds."""
+
+    since: float
+    until: float | None
+
+
 class Page(Model):
     website_id: int
     key: str
@@ -113,6 +120,10 @@ class Page(Model):
     unreachable: bool = False
     """Its trouble has been reported."""
     removed: bool = False
+    first_seen_at: float = 0
+    absences: tuple[Absence, ...] = ()
+    stock: str = ""
+    """The ids of its scripts and form targets in the inventory. One string is quicker to read and to look up."""
     unlinked: bool = False
     """A probe found it still there, and no run has come to it by a link since."""
 

@@ -1,13 +1,36 @@
-from collections.abc import Collection
+import asyncio
+import json
+import sqlite3
+from collections.abc import Collection, Sequence
+from datetime import datetime
 
-from sitewarden.crawldb.port.inventory import MAX_INVENTORY, Inventory
-from sitewarden.sqlite import SqliteFile
+from sitewarden.crawldb.port.inventory import MAX_DECISIONS, MAX_INVENTORY, MAX_UNUSED, Inventory, Use
+from sitewarden.crawldb.records.inventory import Decision, Stocked
+from sitewarden.sqlite import ANY_OF, Row, SqliteFile, listed
 
 TABLES = """
     CREATE TABLE inventory (
         website_id INTEGER NOT NULL, item TEXT NOT NULL, run_id TEXT NOT NULL, PRIMARY KEY (website_id, item)
     );
+    CREATE TABLE stock (
+        website_id INTEGER NOT NULL, id TEXT NOT NULL, item TEXT NOT NULL, page_key TEXT NOT NULL,
+        page_url TEXT NOT NULL, first_seen REAL NOT NULL, last_seen REAL NOT NULL, in_use INTEGER NOT NULL,
+        decisions TEXT NOT NULL DEFAULT '[]', PRIMARY KEY (website_id, id)
+    );
+    CREATE INDEX stock_unused ON stock (website_id, last_seen) WHERE in_use = 0 AND decisions = '[]';
 """
+
+_FIELDS = "item, page_key, page_url, first_seen, last_seen, in_use"
+_TRIM = (
+    "DELETE FROM stock WHERE rowid IN (SELECT rowid FROM stock INDEXED BY stock_unused"
+    " WHERE website_id = ? AND in_use = 0 AND decisions = '[]' ORDER BY last_seen DESC LIMIT -1 OFFSET ?)"
+)
+
+
+def _stocked(row: Row) -> Stocked:
+    item, *plain, decisions = row
+    values = (json.loads(item), *plain, json.loads(decisions))
+    return Stocked.model_validate(dict(zip(Stocked.model_fields, values, strict=True)))
 
 
 class SqliteInventory(Inventory):
@@ -21,3 +44,38 @@ class SqliteInventory(Inventory):
     async def add(self, website_id: int, run_id: str, items: Collection[str]) -> None:
         rows = ((website_id, item, run_id) for item in items)
         await self._file.write_many("INSERT OR IGNORE INTO inventory VALUES (?, ?, ?)", rows)
+
+    async def stock(self, website_id: int, found: Sequence[Stocked]) -> None:
+        def write(connection: sqlite3.Connection) -> None:
+            connection.execute(_TRIM, (website_id, MAX_UNUSED))
+            (held,) = connection.execute("SELECT count(*) FROM stock WHERE website_id = ?", (website_id,)).fetchone()
+            update = "UPDATE stock SET item = ?3, last_seen = ?4 WHERE website_id = ?1 AND id = ?2"
+            insert = f"INSERT INTO stock (website_id, id, {_FIELDS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            for each in found:
+                row = (website_id, each.item.id, each.item.model_dump_json())
+                first, last = each.first_seen_at.timestamp(), each.last_seen_at.timestamp()
+                if not connection.execute(update, (*row, last)).rowcount and held < MAX_INVENTORY:
+                    connection.execute(insert, (*row, each.page_key, each.page_url, first, last, each.in_use))
+                    held += 1
+
+        if found:
+            await self._file.transact(write)
+
+    async def confirm(self, website_id: int, uses: Sequence[Use], at: datetime) -> None:
+        sql = "UPDATE stock SET in_use = 1, page_key = ?, page_url = ?, last_seen = ? WHERE website_id = ?"
+        rows = ((key, url, at.timestamp(), website_id, listed(ids)) for key, url, ids in uses)
+        await self._file.write_many(f"{sql} AND id {ANY_OF}", rows)
+
+    async def withdraw(self, website_id: int, uses: Sequence[Use]) -> None:
+        sql = f"UPDATE stock SET in_use = 0 WHERE website_id = ? AND page_key = ? AND id {ANY_OF}"
+        await self._file.write_many(sql, ((website_id, key, listed(ids)) for key, _, ids in uses))
+
+    async def stocked(self, website_id: int, item_id: str | None = None) -> list[Stocked]:
+        sql = f"SELECT {_FIELDS}, decisions FROM stock WHERE website_id = ?"
+        rows = await self._file.read(*((f"{sql} AND id = ?", website_id, item_id) if item_id else (sql, website_id)))
+        return await asyncio.to_thread(lambda: [*map(_stocked, rows)])
+
+    async def decide(self, website_id: int, item_id: str, decision: Decision) -> None:
+        kept = f"iif(json_array_length(decisions) < {MAX_DECISIONS}, decisions, json_remove(decisions, '$[0]'))"
+        sql = f"UPDATE stock SET decisions = json_insert({kept}, '$[#]', json(?)) WHERE website_id = ? AND id = ?"
+        await self._file.write(sql, decision.model_dump_json(), website_id, item_id)

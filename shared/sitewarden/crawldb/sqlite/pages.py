@@ -1,17 +1,20 @@
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 
-from sitewarden.crawldb.port import Pages
+from sitewarden.crawldb.port.pages import URLS_A_SEARCH, PageFilter, Pages, Stretch
 from sitewarden.crawldb.records import Known, Page, Standing
+from sitewarden.page_states import listed_state
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
 TABLES = """
     CREATE TABLE pages (
         website_id INTEGER NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, standing INTEGER NOT NULL,
-        changed_at REAL NOT NULL, due REAL NOT NULL, record BLOB NOT NULL,
+        changed_at REAL NOT NULL, due REAL NOT NULL, state TEXT, url TEXT, record BLOB NOT NULL,
         PRIMARY KEY (website_id, key)
     );
     CREATE INDEX pages_due ON pages (website_id, due, key, standing) WHERE due > 0;
+    CREATE INDEX pages_listed ON pages (website_id, url, key);
+    CREATE INDEX pages_in_state ON pages (website_id, state, url, key);
     CREATE TABLE bands (
         website_id INTEGER NOT NULL, band TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (website_id, band)
     ) WITHOUT ROWID;
@@ -19,10 +22,26 @@ TABLES = """
 
 
 _SWAP = (
-    "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
-    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, record = ?7 WHERE version = ?3 - 1"
+    "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE"
+    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, state = ?7, record = ?9 WHERE version = ?3 - 1"
 )
 _TIMED = "FROM pages INDEXED BY pages_due WHERE website_id = ? AND due > 0"
+
+
+def _row(page: Page) -> tuple[int, str, int, int, float, float, str | None, str | None, bytes]:
+    state = listed_state(page)
+    url = page.url if state else None
+    return (
+        page.website_id,
+        page.key,
+        page.version,
+        page.standing.value,
+        page.changed_at,
+        page.due,
+        state,
+        url,
+        page.pack(),
+    )
 
 
 class SqlitePages(Pages):
@@ -36,6 +55,24 @@ class SqlitePages(Pages):
     async def page(self, website_id: int, after: str, limit: int) -> list[Page]:
         sql = "SELECT record FROM pages WHERE website_id = ? AND key > ? ORDER BY key LIMIT ?"
         return [Page.unpack(record) for (record,) in await self._file.read(sql, website_id, after, limit)]
+
+    async def listed(self, website_id: int, wanted: PageFilter, after: tuple[str, str], limit: int) -> Stretch:
+        source = "pages_in_state WHERE state = ?1" if wanted.state else "pages_listed WHERE ?1 IS NULL"
+        ahead = (
+            f"SELECT key, url FROM pages INDEXED BY {source}"
+            " AND website_id = ?2 AND (url, key) > (?3, ?4) AND url < ?5 ORDER BY url, key"
+        )
+        values = (wanted.state, website_id, *max(after, (wanted.prefix, "")), wanted.beyond)
+        sql = f"SELECT key FROM ({ahead} LIMIT ?6) WHERE instr(lower(url), ?7) LIMIT ?8"
+        keys = [key for (key,) in await self._file.read(sql, *values, URLS_A_SEARCH, wanted.containing, limit + 1)]
+        if len(keys) > limit:
+            return Stretch(keys[:limit], keys[limit - 1])
+        last = await self._file.read(f"{ahead} LIMIT 1 OFFSET ?6", *values, URLS_A_SEARCH - 1)
+        return Stretch(keys, last[0][0] if last else None)
+
+    async def count(self, website_id: int, state: str, limit: int) -> int:
+        sql = "SELECT 1 FROM pages INDEXED BY pages_in_state WHERE website_id = ? AND state = ? LIMIT ?"
+        return int((await self._file.read(f"SELECT count(*) FROM ({sql})", website_id, state, limit))[0][0])
 
     async def known(self, website_id: int, keys: Collection[str]) -> dict[str, Known]:
         sql = f"SELECT key, standing, changed_at, due FROM pages WHERE website_id = ? AND key {ANY_OF}"
@@ -65,7 +102,7 @@ class SqlitePages(Pages):
         return await self._file.transact(claim) if keys else {}
 
     async def swap_many(self, pages: Sequence[Page]) -> set[str]:
-        rows = [(p.website_id, p.key, p.version, p.standing.value, p.changed_at, p.due, p.pack()) for p in pages]
+        rows = [*map(_row, pages)]
 
         def swap(connection: sqlite3.Connection) -> set[str]:
             return {row[1] for row in rows if connection.execute(_SWAP, row).rowcount}
