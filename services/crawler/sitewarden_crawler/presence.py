@@ -1,23 +1,30 @@
 """When has a page been added, removed or become unreachable, and when is it back?"""
 
+import time
+
 from sitewarden.crawldb.records import Kind
+from sitewarden.crawldb.records.pages import Absence
 from sitewarden.detect import Finding
 from sitewarden.severity import Severity
 from sitewarden_crawler.visit import Visit
 
 REGION = "page"
+MAX_ABSENCES = 100
 
 
 def note_answer(visit: Visit) -> None:
     before, url = visit.before, visit.entry.url
     if before.removed:
         visit.findings.append(Finding("page_added", Severity.LOW, REGION, None, url, "The page is there again."))
+        visit.change_page(absences=tuple(Absence(since, until or time.time()) for since, until in before.absences))
     elif is_added(visit) and visit.entry.kind is Kind.PAGE:
         visit.findings.append(Finding("page_added", Severity.LOW, REGION, None, url, "The site has a new page."))
     elif before.unreachable:
         visit.findings.append(
             Finding("page_recovered", Severity.LOW, REGION, "unreachable", "reachable", "The page can be read again.")
         )
+    if not before.first_seen_at:
+        visit.change_page(first_seen_at=time.time())
     # A probed page with an edit that is still pending gets another probe.
     unlinked = visit.entry.kind is Kind.PROBE and visit.page.pending is None
     visit.change_page(added=False, removed=False, unreachable=False, failing_since_run=None, unlinked=unlinked)
@@ -47,7 +54,7 @@ def note_failure(visit: Visit, reason: str, *, gone: bool = False, confirmed: bo
         severity = Severity.INFO if before.duplicate_of else Severity.MEDIUM
         finding = Finding("page_removed", severity, REGION, before.url, None, f"The page is gone: {reason}.")
         visit.findings.append(finding)
-        visit.change_page(removed=True)
+        visit.change_page(removed=True, absences=(*before.absences, Absence(time.time(), None))[-MAX_ABSENCES:])
     elif before.failing_since_run in (None, run_id) and not confirmed:
         visit.change_page(failing_since_run=run_id)
     elif visit.entry.kind is Kind.PROBE:

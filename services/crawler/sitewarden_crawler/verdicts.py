@@ -7,6 +7,7 @@ from itertools import accumulate
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.records import Snapshot, Stencil
 from sitewarden.detect import Capture, Evidence, Verdict, transport_key
+from sitewarden.detect.conditions import is_quietened
 from sitewarden.detect.examination import markup_note
 from sitewarden.ids import derived_id
 from sitewarden_crawler import stencils
@@ -30,12 +31,13 @@ def fitting(urls: tuple[str, ...]) -> tuple[str, ...]:
 
 def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str, screenshot: bytes | None) -> None:
     visit.findings += verdict.findings
-    visit.inventory = verdict.inventory
+    visit.inventory, visit.stock = verdict.inventory, verdict.stock
     if verdict.unmatched and visit.is_start:
         visit.note = f"nothing on it matches the rule to watch only {', '.join(map(repr, verdict.unmatched))}"
     shelf = Shelf(visit.before)
     moved = verdict.baseline is not evidence.baseline
-    if not verdict.trouble and (visit.alerts or (moved and evidence.baseline is None)):
+    is_edited = visit.alerts or any(map(is_quietened, verdict.findings))
+    if not verdict.trouble and (is_edited or (moved and evidence.baseline is None)):
         shown = (verdict.baseline if moved else verdict.last_seen) or evidence.fresh
         _take_snapshot(visit, shown, shelf, screenshot)
     settled = verdict.last_seen if verdict.settled and not verdict.trouble else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sitewarden.crawldb.records import Body, Entry, Page, Snapshot
 from sitewarden.detect import Finding
+from sitewarden.detect.model import Found
 from sitewarden.severity import Severity
 
 
@@ -24,6 +25,7 @@ class Visit:
     bodies: list[Body] = field(default_factory=list)
     snapshot: Snapshot | None = None
     inventory: frozenset[str] = frozenset()
+    stock: tuple[Found, ...] | None = None
     follow: bool = False
     """Whether the page's links lead on."""
     failure: str | None = None

@@ -16,6 +16,7 @@ from sitewarden.errors import InvalidInput
 from sitewarden.severity import Severity
 
 _THRESHOLD = re.compile(r"\s*(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)(?:\s+((?:text|regex):.*))?\s*", re.DOTALL)
+_QUIETENED = "On this website, only its conditions raise an alert for such an edit."
 _ORDINARY = ("text_", "title_", "link_", "image_", "price_", "availability_", "metadata_", "content_", "control_")
 _PRODUCT_FACTS = ("price", "availability")
 
@@ -186,5 +187,9 @@ def apply_conditions(old: Document, new: Document, rules: Rules, findings: Seque
 def _quieten(finding: Finding) -> Finding:
     if finding.severity not in (Severity.LOW, Severity.MEDIUM) or not finding.type.startswith(_ORDINARY):
         return finding
-    reason = f"{finding.reason} On this website, only its conditions raise an alert for such an edit."
-    return replace(finding, severity=Severity.INFO, reason=reason)
+    return replace(finding, severity=Severity.INFO, reason=f"{finding.reason} {_QUIETENED}")
+
+
+def is_quietened(finding: Finding) -> bool:
+    """It is a real edit, which would have alerted but for the website's conditions."""
+    return finding.reason.endswith(_QUIETENED)

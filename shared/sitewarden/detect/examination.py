@@ -17,7 +17,7 @@ from sitewarden.detect.model import Capture, Evidence, Finding, Outline, Rules, 
 from sitewarden.detect.reading import Reading, is_redirect
 from sitewarden.detect.report import report
 from sitewarden.detect.second_look import Look
-from sitewarden.detect.security import transport
+from sitewarden.detect.security import stock, transport
 from sitewarden.detect.security.alarm import Alarm, Sides
 from sitewarden.detect.trouble import Trouble, alarms_behind, might_be_trouble, trouble_in
 from sitewarden.detect.truncation import cut_short
@@ -241,8 +241,15 @@ class _Check:
             findings.append(found)
         return findings
 
+    def _has_same_stock(self) -> bool:
+        rules, last_seen = self.evidence.rules, self.evidence.last_seen
+        if last_seen is None or self.digest != self.memory.digest:
+            return False
+        return not (rules.ignore or rules.only) or stock.has_same_code(last_seen, self.fresh.capture)
+
     def _verdict(self, findings: list[Finding], second: Reading | None) -> Verdict:
         fresh, document, memory = self.fresh.capture, self.fresh.document, self.memory
+        found = None if second is None and self._has_same_stock() else stock.stock_of(self.fresh, second)
         memory.digest = self.digest
         findings = [*findings, *repeats.end_check(memory)]
         inventory = security.inventory_of(document, fresh.url)
@@ -269,6 +276,7 @@ class _Check:
             inventory,
             settled=not is_waiting and memory.expiry_told == transport.expires_soon(fresh),
             unmatched=document.unmatched,
+            stock=found,
         )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from sitewarden.errors import SitewardenError
 from sitewarden.severity import Severity
@@ -88,6 +89,20 @@ class Outline:
     """It is empty without its scripts."""
 
 
+class Found(NamedTuple):
+    """A script or form target of a page, as the inventory shows it."""
+
+    id: str
+    kind: str
+    name: str
+    address: str | None = None
+    integrity: str | None = None
+    sha256: str | None = None
+    excerpt: str | None = None
+    is_glimpsed: bool = False
+    """Only the second fetch had it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """All that is known of a page at one check. On its first check only `fresh` is."""
@@ -127,6 +142,8 @@ class Verdict:
     """False if the same bytes could give another verdict next time, so the check must not stop at their hash."""
     unmatched: tuple[str, ...] = ()
     """The `only` rules that select nothing now. On a first check that is no change, but the user should hear of it."""
+    stock: tuple[Found, ...] | None = None
+    """None when it is the one from before."""
 
 
 @dataclass(frozen=True, slots=True)

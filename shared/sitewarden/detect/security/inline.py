@@ -11,6 +11,7 @@ from rapidfuzz import fuzz
 from sitewarden import urls
 from sitewarden.detect.document import Document, Fact
 from sitewarden.detect.findings import finding, fingerprint
+from sitewarden.detect.recall import recalled
 from sitewarden.detect.security.alarm import Alarm, Sides
 from sitewarden.detect.security.javascript import Literal, Script, read_script, without_tokens
 from sitewarden.detect.security.payment import destinations
@@ -175,6 +176,17 @@ def _take_likest(candidates: list[_Code], code: _Code) -> _Code | None:
         return None
     candidates.remove(best)
     return best
+
+
+@recalled
+def lasting_name(code: str) -> str:
+    """The same for one script on each page and at each fetch. Its data counts only by the sites and accounts in it."""
+    script = read_script(code)
+    texts = [literal.text for literal in script.strings]
+    worded = () if script.only_assigns else (literal for literal in script.strings if not literal.in_data)
+    words = [without_tokens(literal.text) for literal in worded if not _NAMES_A_TOKEN.search(literal.name)]
+    accounts = {key for text in texts for key in _ACCOUNT_KEY.findall(text)}
+    return fingerprint(repr((script.shape, words, sorted({*_hosts(texts), *accounts}))))
 
 
 def _name(code: _Code) -> str:
