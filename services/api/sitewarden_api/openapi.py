@@ -27,7 +27,7 @@ DESCRIPTION = (
 
 def _reply(route: Route) -> type[BaseModel] | None:
     returned: type = get_type_hints(route.handler)["return"]
-    return returned if issubclass(returned, BaseModel) else None
+    return returned if issubclass(returned, BaseModel) else route.reply
 
 
 class _Models:
@@ -74,8 +74,9 @@ def _operation(route: Route, subject: str, models: _Models) -> Json:
         for name in re.findall(r"{(\w+)}", route.path)
     ]
     taken = models.content(route.body, "validation") | {media_type: {} for media_type in route.consumes}
-    given = models.content(_reply(route), "serialization") | {media_type: {} for media_type in route.produces}
-    done = {"description": HTTPStatus(route.status).phrase, **({"content": given} if given else {})}
+    given = {media_type: {} for media_type in route.produces} | models.content(_reply(route), "serialization")
+    headers = {name: {"description": text, "schema": {"type": "string"}} for name, text in route.reply_headers.items()}
+    done = {"description": HTTPStatus(route.status).phrase, "content": given, "headers": headers}
     problem = {"$ref": "#/components/responses/Problem"}
     return {
         "operationId": route.handler.__name__,
@@ -86,7 +87,11 @@ def _operation(route: Route, subject: str, models: _Models) -> Json:
         **({"security": [{}, {"token": []}]} if who is Who.ANYONE else {}),
         "parameters": in_path + (models.parameters(route.query) if route.query else []),
         **({"requestBody": {"required": True, "content": taken}} if taken else {}),
-        "responses": {str(route.status): done, "4XX": problem, "5XX": problem},
+        "responses": {
+            str(route.status): {key: part for key, part in done.items() if part},
+            "4XX": problem,
+            "5XX": problem,
+        },
     }
 
 

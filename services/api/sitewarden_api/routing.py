@@ -1,7 +1,7 @@
 """How is a route declared, and who may use it?"""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 
 from pydantic import BaseModel
 
@@ -40,4 +40,8 @@ class Route:
     """The media types of a body that is a file."""
     produces: tuple[str, ...] = ()
     """Those of its `Download`."""
+    reply: type[BaseModel] | None = None
+    """The shape of a `Download` that is JSON."""
+    reply_headers: Mapping[str, str] = field(default_factory=dict)
+    """What each says."""
     max_body_bytes: int = MAX_BODY_BYTES
