@@ -7,7 +7,10 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from sitewarden.catalog.accounts.audit import Audit
+from sitewarden.catalog.accounts.sessions import Sessions
+from sitewarden.catalog.accounts.tallies import Tallies
 from sitewarden.catalog.accounts.tokens import Tokens
+from sitewarden.catalog.accounts.users import Users
 from sitewarden.catalog.channels import Channels
 from sitewarden.catalog.customers import Customers
 from sitewarden.catalog.deliveries import Deliveries
@@ -26,6 +29,9 @@ class Catalog:
     def __init__(self, engine: AsyncEngine, vault: Vault) -> None:
         self.engine = engine
         self.customers = Customers(engine)
+        self.users = Users(engine)
+        self.sessions = Sessions(engine)
+        self.tallies = Tallies(engine)
         self.tokens = Tokens(engine)
         self.audit = Audit(engine)
         self.websites = Websites(engine, vault)

@@ -97,7 +97,8 @@ async def _make_room(connection: AsyncConnection, customer_id: int, kind: Counte
     if (limit := getattr(quotas, kind)) is None:
         return
     await hold(connection, customer_id)
-    if await count(connection, customer_id, kind) >= limit:
+    query = sa.select(sa.func.count()).where(metadata.tables[kind].c.customer_id == customer_id)
+    if (await connection.execute(query)).scalar_one() >= limit:
         raise QuotaExceeded(f"your quota of {kind} is {limit:,}, and it is used up; remove one, or ask the operator")
 
 
@@ -108,11 +109,6 @@ async def hold(connection: AsyncConnection, customer_id: int) -> None:
     """
     own = schema.quotas.update().where(schema.quotas.c.customer_id == customer_id)
     await connection.execute(own.values(limits=schema.quotas.c.limits))
-
-
-async def count(connection: AsyncConnection, customer_id: int, kind: Counted) -> int:
-    query = sa.select(sa.func.count()).where(metadata.tables[kind].c.customer_id == customer_id)
-    return await connection.scalar(query) or 0
 
 
 async def spend_crawls(engine: AsyncEngine, customer_id: int, crawls: int) -> None:

@@ -38,6 +38,7 @@ sessions = table(
     belongs_to("customer"),
     sa.Column("user_id", Number, sa.ForeignKey("users.id", ondelete="CASCADE"), index=True),
     sa.Column("token_id", Number, sa.ForeignKey("tokens.id", ondelete="CASCADE"), index=True),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
     sa.Column("address", sa.String(50), nullable=False),
     sa.Column("browser", sa.String(200), nullable=False),
     sa.Column("created_at", Moment, nullable=False),

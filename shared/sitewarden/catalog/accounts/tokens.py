@@ -4,11 +4,13 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from sitewarden.catalog.accounts.quotas import parse
+from sitewarden.catalog.accounts.lockout import KeyInHand, refuse_lockout
+from sitewarden.catalog.accounts.quotas import hold, make_room, parse
 from sitewarden.catalog.accounts.roles import Role
 from sitewarden.catalog.accounts.schema import quotas, tokens, users
 from sitewarden.clock import utc_now
@@ -55,6 +57,39 @@ _LISTED = sa.select(tokens, users.c.name.label("user_name")).select_from(tokens.
 class Tokens:
     def __init__(self, engine: AsyncEngine) -> None:
         self._engine = engine
+
+    async def add(
+        self, customer_id: int, name: str, role: Role, user_id: int | None = None, expires_at: datetime | None = None
+    ) -> tuple[Token, str]:
+        async with self._engine.begin() as connection:
+            await make_room(connection, customer_id, "tokens")
+            return await issue(connection, customer_id, name, role, user_id, expires_at)
+
+    async def add_spare(self, customer_id: int) -> tuple[Token, str]:
+        """An administrator's, for a customer that is locked out. No quota stands in its way."""
+        async with self._engine.begin() as connection:
+            return await issue(connection, customer_id, "From the operator", Role.ADMINISTRATOR)
+
+    async def get(self, customer_id: int, token_id: int) -> Token | None:
+        found = await self._read(_LISTED.where(tokens.c.customer_id == customer_id, tokens.c.id == token_id))
+        return found[0] if found else None
+
+    async def page(self, customer_id: int, after: int, limit: int, user_id: int | None = None) -> list[Token]:
+        query = _LISTED.where(tokens.c.customer_id == customer_id, tokens.c.id > after)
+        if user_id is not None:
+            query = query.where(tokens.c.user_id == user_id)
+        return await self._read(query.order_by(tokens.c.id).limit(limit))
+
+    async def revoke(self, customer_id: int, token: Token, key: KeyInHand) -> None:
+        async with self._engine.begin() as connection:
+            await hold(connection, customer_id)
+            await connection.execute(tokens.delete().where(tokens.c.id == token.id))
+            if token.role is Role.ADMINISTRATOR and token.user_id is None:
+                await refuse_lockout(connection, customer_id, key)
+
+    async def _read(self, query: sa.Select[Any]) -> list[Token]:
+        async with self._engine.connect() as connection:
+            return [Token.model_validate(row._mapping) for row in await connection.execute(query)]
 
     async def bearer(self, digest: str) -> Bearer | None:
         query = (
