@@ -36,6 +36,10 @@ def _ago(when: datetime) -> str:
     return "just now"
 
 
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "…")) else ".")
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("sitewarden_api"),
     autoescape=True,
@@ -45,5 +49,6 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters.update(address=_address, ago=_ago, clip=cut, counted=count, exactly=moment, label=_label, name=_name)
+TEMPLATES.filters.update(sentence=_sentence, thousands="{:,}".format)
 TEMPLATES.tests["web_address"] = lambda url: bool(_WEB.match(url))
 TEMPLATES.globals.update(are_addresses=are_addresses, difference=difference, severities=[*reversed(Severity)])

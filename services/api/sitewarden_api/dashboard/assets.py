@@ -8,8 +8,9 @@ from aiohttp import web
 
 _STATIC = files(__package__) / "static"
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-# The files in `styles` are sent as one, with `base.css` first.
-_STYLES = sorted((_STATIC / "styles").iterdir(), key=lambda sheet: (sheet.name != "base.css", sheet.name))
+# The files in `styles` are sent as one. Those that all pages share come first, so that a page's own can overrule them.
+_SHARED = {name: place - 4 for place, name in enumerate(("base.css", "controls.css", "blocks.css", "frame.css"))}
+_STYLES = sorted((_STATIC / "styles").iterdir(), key=lambda sheet: (_SHARED.get(sheet.name, 0), sheet.name))
 _CONTENTS = {file.name: file.read_bytes() for file in _STATIC.iterdir() if file.name.rpartition(".")[2] in _TYPES}
 _CONTENTS["dashboard.css"] = b"\n".join(sheet.read_bytes() for sheet in _STYLES)
 _VERSIONS = {name: sha256(content).hexdigest()[:12] for name, content in _CONTENTS.items()}

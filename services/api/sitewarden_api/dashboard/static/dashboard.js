@@ -1,36 +1,92 @@
-// Every page works without this. It swaps a page in place after a `data-quick` link or form, and adds keys.
+// Every page works without this. It swaps a page in place after a `data-quick` link or form, keeps a part marked
+// `data-refresh` up to date, and adds keys.
 
 const main = () => document.querySelector("main");
-const cards = () => [...document.querySelectorAll("article")];
+const cards = () => [...document.querySelectorAll("article, [data-row]")];
+const cardOf = (element) => element.closest("article, [data-row]");
 const announce = (text) => (document.querySelector("#announcer").textContent = text);
 let latest = 0;
 let posting = false;
+let refreshing;
+
+async function load(url, options) {
+  const reply = await fetch(url, { ...options, headers: { Accept: "text/html" } }).catch(() => null);
+  const text = await reply?.text().catch(() => null);
+  return [reply, new DOMParser().parseFromString(text ?? "", "text/html")];
+}
+
+const scriptsOf = (page) => [...page.querySelectorAll("script[src]")].map((script) => script.getAttribute("src"));
 
 /** Shows the page that a request leads to. False if it is none to swap in, so that the browser should ask itself. */
 async function swap(url, options) {
   const turn = ++latest;
-  const reply = await fetch(url, { ...options, headers: { Accept: "text/html" } }).catch(() => null);
-  const text = await reply?.text().catch(() => null);
+  const [reply, page] = await load(url, options);
   if (turn !== latest) return true;
-  const page = new DOMParser().parseFromString(text ?? "", "text/html");
   if (!page.querySelector("main")) return false;
-  if (new URL(reply.url).pathname === "/sign-in") {
+  const path = new URL(reply.url).pathname;
+  if (path === "/sign-in") {
     location.assign(reply.url);
     return true;
   }
+  const moved = reply.ok && path !== location.pathname;
   const focused = document.activeElement;
-  const place = cards().indexOf(focused.closest("article"));
+  const place = cards().indexOf(cardOf(focused));
   main().replaceWith(page.querySelector("main"));
   document.title = page.title;
-  if (reply.ok) history.replaceState(null, "", reply.url);
-  const next =
-    main().querySelector("[data-focus]") ??
-    document.getElementById(focused.id) ??
-    cards()[Math.min(place, cards().length - 1)];
+  // The address of a form that answers with a page of its own cannot be loaded again.
+  if (reply.ok && (reply.redirected || !options)) history[moved ? "pushState" : "replaceState"](true, "", reply.url);
+  if (moved) arrive(page);
+  const stayed = moved ? null : (document.getElementById(focused.id) ?? cards()[Math.min(place, cards().length - 1)]);
+  const next = main().querySelector("[data-focus], [aria-invalid]") ?? stayed;
   (next ?? main()).focus({ preventScroll: !next });
   if (!next) scrollTo(0, 0);
   announce(main().querySelector("[data-announce]")?.textContent ?? "");
+  shown();
   return true;
+}
+
+/** What lies outside `main` of a page that a form has led to. */
+function arrive(page) {
+  const section = page.querySelector(".side [aria-current]")?.getAttribute("href");
+  for (const link of document.querySelectorAll(".side a.item")) {
+    link.ariaCurrent = link.getAttribute("href") === section ? "true" : null;
+  }
+  for (const script of scriptsOf(page)) if (!scriptsOf(document).includes(script)) import(script);
+}
+
+function shown() {
+  const tab = main().querySelector(".tabs [aria-current]");
+  if (tab) tab.parentElement.scrollLeft = tab.offsetLeft + tab.offsetWidth / 2 - innerWidth / 2;
+  refreshLater();
+  document.dispatchEvent(new Event("swapped"));
+}
+
+function refreshLater() {
+  clearTimeout(refreshing);
+  const seconds = [...document.querySelectorAll("[data-refresh]")].map((part) => Number(part.dataset.refresh));
+  if (seconds.length) refreshing = setTimeout(refresh, 1000 * Math.min(...seconds));
+}
+
+/** Replaces each part marked `data-refresh` by its namesake on the page as it is now, unless it is in use. */
+async function refresh() {
+  const turn = latest;
+  const [reply, page] = document.hidden || posting ? [] : await load(location.href);
+  if (turn !== latest || !reply?.ok) return reply?.status === 404 || refreshLater();
+  for (const part of document.querySelectorAll("[data-refresh]")) {
+    const fresh = page.getElementById(part.id);
+    const focused = part.contains(document.activeElement) && document.activeElement;
+    const selecting = !getSelection().isCollapsed && part.contains(getSelection().anchorNode);
+    if (!fresh) delete part.dataset.refresh;
+    if (!fresh || fresh.isEqualNode(part) || selecting || part.querySelector("input:checked, :popover-open")) continue;
+    const place = [...part.querySelectorAll("a, button, [tabindex]")].indexOf(focused);
+    const said = part.querySelector("[data-announce]")?.textContent;
+    part.replaceWith(fresh);
+    const again = focused && (document.getElementById(focused.id) ?? fresh.querySelectorAll("a, button, [tabindex]")[place]);
+    if (again) again.focus({ preventScroll: true });
+    const says = fresh.querySelector("[data-announce]")?.textContent;
+    if (says && says !== said) announce(says);
+  }
+  refreshLater();
 }
 
 document.addEventListener("submit", async (event) => {
@@ -38,20 +94,24 @@ document.addEventListener("submit", async (event) => {
   if (!("quick" in form.dataset)) return;
   event.preventDefault();
   if (posting) return;
+  // As attributes, since a field named `action` or `method` hides the property.
+  const action = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
   const fields = new URLSearchParams([...new FormData(form, event.submitter)].filter(([, value]) => value));
-  if (form.method === "get") {
-    const url = `${form.action}?${fields}`;
+  if (form.getAttribute("method") !== "post") {
+    const url = `${action}?${fields}`;
     if (!(await swap(url))) location.assign(url);
     return;
   }
   posting = true;
-  if (!(await swap(form.action, { method: "POST", body: fields }))) {
+  if (!(await swap(action, { method: "POST", body: fields }))) {
     alert("Sitewarden could not be reached. Check the connection, and load the page again.");
   }
   posting = false;
 });
 
-document.addEventListener("change", (event) => event.target.closest("form[data-live]")?.requestSubmit());
+document.addEventListener("change", (event) => {
+  if (event.target.name) event.target.closest("form[data-live]")?.requestSubmit();
+});
 
 document.addEventListener("click", async (event) => {
   const link = event.target.closest("a[data-quick]");
@@ -68,8 +128,9 @@ document.addEventListener("click", async (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
-  const card = event.target.closest("article");
+  const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
+  if (event.ctrlKey || event.metaKey || event.altKey || typing || document.querySelector(":popover-open")) return;
+  const card = cardOf(event.target);
   const step = { j: 1, k: -1 }[event.key];
   if (step) {
     const next = cards()[card ? cards().indexOf(card) + step : 0];
@@ -78,6 +139,17 @@ document.addEventListener("keydown", (event) => {
   } else if (!event.repeat) {
     // A key belongs to the card in focus, or else to the page itself.
     const controls = [...main().querySelectorAll("[data-key]")].filter((each) => each.dataset.key === event.key);
-    controls.find((each) => [card, null].includes(each.closest("article")))?.click();
+    const control = controls.find((each) => [card, null].includes(cardOf(each)));
+    if (!control) return;
+    event.preventDefault();
+    if (control.matches("input:not([type=checkbox])")) control.focus();
+    else control.click();
   }
 });
+
+// Only `main` was swapped, so a step back to another page loads that page.
+let here = location.pathname;
+document.addEventListener("swapped", () => (here = location.pathname));
+addEventListener("popstate", () => location.pathname === here || location.reload());
+
+shown();
