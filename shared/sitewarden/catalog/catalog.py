@@ -17,6 +17,7 @@ from sitewarden.catalog.deliveries import Deliveries
 from sitewarden.catalog.holding import Holding
 from sitewarden.catalog.outbox import Outbox
 from sitewarden.catalog.schema import REVISION
+from sitewarden.catalog.visibility import Visibility
 from sitewarden.catalog.websites import Websites
 from sitewarden.errors import NotMigrated, SitewardenError, StoreTooNew
 from sitewarden.sqlite import BUSY_SECONDS
@@ -34,7 +35,8 @@ class Catalog:
         self.tallies = Tallies(engine)
         self.tokens = Tokens(engine)
         self.audit = Audit(engine)
-        self.websites = Websites(engine, vault)
+        self.visibility = Visibility(engine)
+        self.websites = Websites(engine, vault, self.visibility)
         self.channels = Channels(engine, vault)
         self.deliveries = Deliveries(engine)
         self.holding = Holding(engine)

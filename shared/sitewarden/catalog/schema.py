@@ -29,6 +29,7 @@ websites = table(
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("next_run_at", Moment, index=True),
     sa.Column("reported_until", Moment),
+    sa.Column("public_search", sa.Boolean, nullable=False, index=True),
 )
 
 channels = table(

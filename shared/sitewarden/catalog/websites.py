@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from sitewarden.access import Access
 from sitewarden.catalog.customers import DEFAULT_CUSTOMER
 from sitewarden.catalog.schema import channels, customers, subscriptions, websites
+from sitewarden.catalog.visibility import Visibility
 from sitewarden.clock import utc_now
 from sitewarden.errors import InvalidInput
 from sitewarden.ids import derived_id
@@ -33,7 +34,8 @@ def _timing(settings: WebsiteSettings) -> tuple[object, ...]:
 
 
 class Websites:
-    def __init__(self, engine: AsyncEngine, vault: Vault) -> None:
+    def __init__(self, engine: AsyncEngine, vault: Vault, visibility: Visibility) -> None:
+        self._visibility = visibility
         self._engine = engine
         self._vault = vault
 
@@ -64,11 +66,16 @@ class Websites:
         async with self._engine.begin() as connection:
             await _lock(connection, websites, website_id)
             found = await self._read(connection, websites.select().where(websites.c.id == website_id))
-            return await self._save(connection, found[0], change(found[0])) if found else None
+            saved = await self._save(connection, found[0], change(found[0])) if found else None
+        if saved and saved.public_search != found[0].public_search:
+            await self._visibility.changed(publicly=True)
+        return saved
 
     async def delete(self, website_id: int) -> None:
         async with self._engine.begin() as connection:
+            was_public = await connection.scalar(sa.select(websites.c.public_search).where(websites.c.id == website_id))
             await connection.execute(websites.delete().where(websites.c.id == website_id))
+        await self._visibility.changed(publicly=bool(was_public))
 
     async def for_request(self, settings: WebsiteInput, customer_id: int = DEFAULT_CUSTOMER) -> Website:
         """The customer's manual website at that URL, made if there is none."""
@@ -151,8 +158,9 @@ class Websites:
         await _subscribe(connection, old, new)
         return Website.model_validate({**dict(old), **dict(new), **row, "next_run_at": due})
 
-    def _row(self, settings: WebsiteInput) -> dict[str, str]:
+    def _row(self, settings: WebsiteInput) -> dict[str, object]:
         return {
+            "public_search": settings.public_search,
             "url_key": _url_key(settings.url),
             "settings": settings.model_dump_json(exclude={*Access.model_fields, "notify"}),
             "sealed_access": settings.access.seal(self._vault),

@@ -15,6 +15,7 @@ from sitewarden.crawldb.mongo.pages import MongoPages
 from sitewarden.crawldb.mongo.ranks import MongoRanks
 from sitewarden.crawldb.mongo.runs import MongoRuns
 from sitewarden.crawldb.mongo.schema import INDEXES, OF_WEBSITES
+from sitewarden.crawldb.mongo.search import MongoSearch
 from sitewarden.crawldb.mongo.snapshots import MongoSnapshots
 from sitewarden.crawldb.port import CrawlDb
 from sitewarden.crawldb.records import FORMAT_VERSION
@@ -43,6 +44,7 @@ class MongoCrawlDb(CrawlDb):
         self.archive = MongoArchive(self.database)
         self.originals = MongoOriginals(self.database)
         self.ranks = MongoRanks(self.database)
+        self.search = MongoSearch(self.database)
 
     async def _format_version(self) -> int:
         found = await self.database.meta.find_one({"_id": "format"})

@@ -40,6 +40,7 @@ def _document(page: Page) -> Document:
         "standing": page.standing.value,
         "changed_at": page.changed_at,
         "due": page.due,
+        "listed_at": page.listed_at,
         "state": state,
         "url": page.url if state else None,
         "record": page.pack(),

@@ -11,12 +11,26 @@ from sitewarden.crawldb.mongo import (
     pages,
     ranks,
     runs,
+    search,
     snapshots,
 )
 
 INDEXES = [
     entry
-    for part in (runs, frontier, domains, pages, inventory, snapshots, changes, activity, archive, originals, ranks)
+    for part in (
+        runs,
+        frontier,
+        domains,
+        pages,
+        inventory,
+        snapshots,
+        changes,
+        activity,
+        archive,
+        originals,
+        ranks,
+        search,
+    )
     for entry in part.INDEXES.items()
 ]
 OF_WEBSITES = [

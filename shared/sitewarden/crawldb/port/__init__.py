@@ -11,6 +11,7 @@ from sitewarden.crawldb.port.originals import Originals
 from sitewarden.crawldb.port.pages import Pages
 from sitewarden.crawldb.port.ranks import Ranks
 from sitewarden.crawldb.port.runs import Overlap, Runs
+from sitewarden.crawldb.port.search import Search
 from sitewarden.crawldb.port.snapshots import Snapshots
 from sitewarden.runtime.health import Store
 
@@ -29,6 +30,7 @@ __all__ = [
     "Pages",
     "Ranks",
     "Runs",
+    "Search",
     "Snapshots",
 ]
 
@@ -45,6 +47,7 @@ class CrawlDb(Store, Protocol):
     archive: Archive
     originals: Originals
     ranks: Ranks
+    search: Search
 
     async def purge(self, website_id: int) -> None:
         """Remove all that was stored for a website."""

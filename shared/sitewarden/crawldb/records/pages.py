@@ -113,6 +113,8 @@ class Page(Model):
     """It said the very same."""
     soft_404: bool = False
     changed_at: float = 0
+    listed_at: float = 0
+    """When it last changed for a reader. The index follows this."""
     revisit: Revisit | None = None
     added: bool = False
     """It has no baseline, and counts as added to the site when it gets one."""

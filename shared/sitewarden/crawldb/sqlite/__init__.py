@@ -15,6 +15,7 @@ from sitewarden.crawldb.sqlite.pages import SqlitePages
 from sitewarden.crawldb.sqlite.ranks import SqliteRanks
 from sitewarden.crawldb.sqlite.runs import SqliteRuns
 from sitewarden.crawldb.sqlite.schema import FORMATS
+from sitewarden.crawldb.sqlite.search import SqliteSearch
 from sitewarden.crawldb.sqlite.snapshots import SqliteSnapshots
 from sitewarden.crawldb.version import check_format
 from sitewarden.sqlite import SqliteFile
@@ -40,6 +41,7 @@ class SqliteCrawlDb(CrawlDb):
         self.archive = SqliteArchive(self._file)
         self.originals = SqliteOriginals(self._file)
         self.ranks = SqliteRanks(self._file)
+        self.search = SqliteSearch(self._file)
 
     async def migrate(self) -> None:
         await self._file.migrate(FORMATS)

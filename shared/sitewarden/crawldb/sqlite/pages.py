@@ -10,6 +10,7 @@ TABLES = """
     CREATE TABLE pages (
         website_id INTEGER NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, standing INTEGER NOT NULL,
         changed_at REAL NOT NULL, due REAL NOT NULL, state TEXT, url TEXT, record BLOB NOT NULL,
+        listed_at REAL NOT NULL,
         PRIMARY KEY (website_id, key)
     );
     CREATE INDEX pages_due ON pages (website_id, due, key, standing) WHERE due > 0;
@@ -22,8 +23,9 @@ TABLES = """
 
 
 _SWAP = (
-    "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE"
-    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, state = ?7, record = ?9 WHERE version = ?3 - 1"
+    "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE"
+    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, state = ?7, record = ?9, listed_at = ?10"
+    " WHERE version = ?3 - 1"
 )
 _TIMED = "FROM pages INDEXED BY pages_due WHERE website_id = ? AND due > 0"
 
@@ -41,6 +43,7 @@ def _row(page: Page) -> tuple[int, str, int, int, float, float, str | None, str 
         state,
         url,
         page.pack(),
+        page.listed_at,
     )
 
 

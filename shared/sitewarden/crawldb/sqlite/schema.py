@@ -11,12 +11,26 @@ from sitewarden.crawldb.sqlite import (
     pages,
     ranks,
     runs,
+    search,
     snapshots,
 )
 
 FORMATS = [
     "".join(
         part.TABLES
-        for part in (runs, frontier, domains, pages, inventory, snapshots, changes, activity, archive, originals, ranks)
+        for part in (
+            runs,
+            frontier,
+            domains,
+            pages,
+            inventory,
+            snapshots,
+            changes,
+            activity,
+            archive,
+            originals,
+            ranks,
+            search,
+        )
     )
 ]
