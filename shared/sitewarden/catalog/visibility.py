@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from sitewarden.audience import Audience
 from sitewarden.catalog.schema import websites
-from sitewarden.search.audience import Audience
 
 TRUSTED_SECONDS = 0.1
 MAX_REMEMBERED = 1000

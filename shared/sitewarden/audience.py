@@ -18,3 +18,6 @@ class Audience:
     def of(cls, website_ids: Iterable[int]) -> Self:
         ordered = sorted(website_ids)
         return cls(derived_id(ordered), frozenset(ordered))
+
+
+EVERYTHING = Audience("everything", None)
