@@ -59,6 +59,21 @@ class Quotas(Input):
             most["frequency"] = self.shortest_frequency
         return most | {name: False for name in ("render", "archive") if getattr(website, name) > getattr(self, name)}
 
+    def admit(self, new: S, old: WebsiteSettings | None = None) -> S:
+        """The settings to store for a new website, or for an edit of `old`.
+
+        A default that asks for too much is lowered. A value that `old` had passes, so a website can always be paused.
+        """
+        lowered = {}
+        for name, most in self.excess(new).items():
+            value = getattr(new, name)
+            if old is None and name not in new.model_fields_set:
+                lowered[name] = most
+            elif old is None or value != getattr(old, name) or new.enabled > old.enabled:
+                allowed = "does not allow it" if most is False else f"is {most}, and {value} is beyond it"
+                raise QuotaExceeded(f"{name}: your quota {allowed}; the operator can raise it")
+        return new.model_copy(update=lowered) if lowered else new
+
 
 def parse(limits: str | None) -> Quotas:
     return Quotas.model_validate_json(limits) if limits else Quotas()
@@ -69,37 +84,15 @@ async def quotas_of(connection: AsyncConnection, customer_id: int) -> Quotas:
     return parse(await connection.scalar(query))
 
 
-async def enforce(connection: AsyncConnection, customer_id: int, new: S, old: WebsiteSettings | None = None) -> S:
-    """The settings to store, in the transaction that is about to add a website, or to edit `old`.
-
-    A default that asks for too much is lowered. A value that `old` had passes, so a website can always be paused.
-    """
-    quotas = await quotas_of(connection, customer_id)
-    if old is None:
-        await _make_room(connection, customer_id, "websites", quotas)
-    lowered = {}
-    for name, most in quotas.excess(new).items():
-        value = getattr(new, name)
-        if old is None and name not in new.model_fields_set:
-            lowered[name] = most
-        elif old is None or value != getattr(old, name) or new.enabled > old.enabled:
-            allowed = "does not allow it" if most is False else f"is {most}, and {value} is beyond it"
-            raise QuotaExceeded(f"{name}: your quota {allowed}; the operator can raise it")
-    return new.model_copy(update=lowered) if lowered else new
-
-
-async def make_room(connection: AsyncConnection, customer_id: int, kind: Counted) -> None:
-    """Call it first in the transaction that adds one."""
-    await _make_room(connection, customer_id, kind, await quotas_of(connection, customer_id))
-
-
-async def _make_room(connection: AsyncConnection, customer_id: int, kind: Counted, quotas: Quotas) -> None:
-    if (limit := getattr(quotas, kind)) is None:
+async def make_room(connection: AsyncConnection, customer_id: int, kind: Counted, more: int = 1) -> None:
+    """Call it first in the transaction that adds them."""
+    if (limit := getattr(await quotas_of(connection, customer_id), kind)) is None:
         return
     await hold(connection, customer_id)
     query = sa.select(sa.func.count()).where(metadata.tables[kind].c.customer_id == customer_id)
-    if (await connection.execute(query)).scalar_one() >= limit:
-        raise QuotaExceeded(f"your quota of {kind} is {limit:,}, and it is used up; remove one, or ask the operator")
+    if (total := (await connection.execute(query)).scalar_one() + more) > limit:
+        excess = f"this would make {total:,}; remove some" if more > 1 else "it is used up; remove one"
+        raise QuotaExceeded(f"your quota of {kind} is {limit:,}, and {excess}, or ask the operator")
 
 
 async def hold(connection: AsyncConnection, customer_id: int) -> None:

@@ -3,12 +3,12 @@ from sitewarden.crawldb.records.search import Listed, Replica
 from sitewarden.sqlite import SqliteFile
 
 TABLES = """
-    CREATE INDEX pages_listed ON pages (listed_at, website_id, key) WHERE listed_at > 0;
+    CREATE INDEX pages_for_index ON pages (listed_at, website_id, key) WHERE listed_at > 0;
     CREATE TABLE replicas (url TEXT PRIMARY KEY, record TEXT NOT NULL);
 """
 
 _LISTED = (
-    "SELECT listed_at, website_id, key FROM pages INDEXED BY pages_listed"
+    "SELECT listed_at, website_id, key FROM pages INDEXED BY pages_for_index"
     " WHERE (listed_at, website_id, key) > (?, ?, ?) AND listed_at > 0 ORDER BY listed_at, website_id, key LIMIT ?"
 )
 
