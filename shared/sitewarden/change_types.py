@@ -16,7 +16,7 @@ _VERBS = {
 CHANGE_TYPES = frozenset(
     {f"{subject}_{verb}" for verb, subjects in _VERBS.items() for subject in subjects.split()}
     | {"page_defaced", "page_recovered", "page_replaced", "page_unreachable"}
-    | {"asset_renamed", "certificate_expiring", "condition_met", "flapping", "text_moved"}
+    | {"asset_renamed", "certificate_expiring", "condition_met", "flapping", "original_reproduced", "text_moved"}
 )
 
 

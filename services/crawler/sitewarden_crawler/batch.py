@@ -13,7 +13,7 @@ from sitewarden.broker import Broker
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import COUNTED, Entry, Kind, Page, RunRecord, Standing, State
-from sitewarden_crawler import copies, duplicates, links, listing, tally, traps
+from sitewarden_crawler import copies, duplicates, links, listing, ranking, reproductions, tally, traps
 from sitewarden_crawler.adaptive import plan_revisit
 from sitewarden_crawler.ledger import Ledger
 from sitewarden_crawler.links import LINKS_AT_ONCE
@@ -112,7 +112,10 @@ class Batches:
 
         await db.snapshots.add_bodies([body for visit in visits for body in visit.bodies])
         await db.snapshots.add([visit.snapshot for visit in visits if visit.snapshot])
+        reproduced = await reproductions.screen(db, run, reproductions.with_other_text(visits))
         await record_changes(db.changes, run, visits)
+        await db.originals.save_reproductions(reproduced)
+        await ranking.note_new_links(db.ranks, run, visits)
         await self._stocktaking.write(run, visits)
         decoys = copies.decoys(run, visits)
         await db.frontier.add(decoys)
@@ -126,7 +129,7 @@ class Batches:
         discovered, domains = 0, set()
         async for leads in self._portions_of_leads(visits):
             known = await self._db.pages.known(run.website_id, {lead.key for lead in leads})
-            found = list(links.entries(run, leads, known))
+            found = await ranking.by_rank(self._db.ranks, run, links.entries(run, leads, known), known)
             await self._db.frontier.add([entry for entry in found if entry.kind not in COUNTED])
             discovered += await self._db.frontier.add([entry for entry in found if entry.kind in COUNTED])
             domains |= {entry.domain for entry in found}

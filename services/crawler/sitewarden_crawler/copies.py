@@ -1,6 +1,6 @@
 """Which pages say the same as another, or nearly, and which of those only stand in for a page that does not exist?
 
-The first URL stays the original. A copy is checked like any page; only what lies behind it goes later.
+The first URL stays the first of its kind. A copy is checked like any page; only what lies behind it goes later.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,12 +18,16 @@ COPIES_BEFORE_A_DECOY = 5
 MAX_DECOYS = 10
 
 
+def has_many_pages(run: RunRecord) -> bool:
+    """A website of one page has nothing to compare it with."""
+    return bool(run.job.max_depth or run.job.sitemap or run.many_seeds)
+
+
 async def mark_copies(db: CrawlDb, run: RunRecord, visits: Sequence[Visit]) -> None:
     pages = [visit for visit in visits if visit.entry.kind is Kind.PAGE and visit.entry.state is State.DONE]
     fresh = [visit for visit in pages if visit.page.signature != visit.before.signature]
-    # A website of one page has nothing to compare it with.
-    if fresh and (run.job.max_depth or run.job.sitemap or run.many_seeds):
-        await _find_originals(db, run, sorted(fresh, key=lambda visit: (visit.entry.depth, visit.entry.sequence)))
+    if fresh and has_many_pages(run):
+        await _find_firsts(db, run, sorted(fresh, key=lambda visit: (visit.entry.depth, visit.entry.sequence)))
     for visit in pages:
         page = visit.page
         if visit.is_start:
@@ -34,7 +38,7 @@ async def mark_copies(db: CrawlDb, run: RunRecord, visits: Sequence[Visit]) -> N
             visit.entry = replace(visit.entry, state=State.DUPLICATE)
 
 
-async def _find_originals(db: CrawlDb, run: RunRecord, visits: Sequence[Visit]) -> None:
+async def _find_firsts(db: CrawlDb, run: RunRecord, visits: Sequence[Visit]) -> None:
     bands = {visit.page.key: likeness.bands(visit.page.signature) for visit in visits}
     wanted = {band: visit.page.key for visit in reversed(visits) for band in bands[visit.page.key]}
     holders = wanted | await db.pages.claim_bands(run.website_id, wanted)
@@ -42,13 +46,13 @@ async def _find_originals(db: CrawlDb, run: RunRecord, visits: Sequence[Visit]) 
     pages = await db.pages.get_many(run.website_id, earlier) if earlier else {}
     for visit in visits:
         page = visit.page
-        original = _original(page, [holders[band] for band in bands[page.key]], pages)
-        is_copy = original is not None and likeness.same_text(page.signature, original.signature)
-        visit.change_page(resembles=original and original.key, is_copy=is_copy, soft_404=False)
+        first = _first(page, [holders[band] for band in bands[page.key]], pages)
+        is_copy = first is not None and likeness.same_text(page.signature, first.signature)
+        visit.change_page(resembles=first and first.key, is_copy=is_copy, soft_404=False)
         pages[page.key] = visit.page
 
 
-def _original(page: Page, keys: Sequence[str], pages: Mapping[str, Page]) -> Page | None:
+def _first(page: Page, keys: Sequence[str], pages: Mapping[str, Page]) -> Page | None:
     """A band's holder may have changed since, so it is judged as it is now."""
     others = (pages[key] for key in keys if key in pages and key != page.key)
     alike = (other for other in others if likeness.alike(page.signature, other.signature))

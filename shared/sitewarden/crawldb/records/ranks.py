@@ -1,7 +1,6 @@
 """What is stored of the ranking of a website's pages?"""
 
 from datetime import datetime
-from typing import NamedTuple
 
 from sitewarden.wire import Model
 
@@ -11,10 +10,3 @@ class Ranking(Model):
     ranked_at: datetime
     pages: int
     links: int
-
-
-class Claim(NamedTuple):
-    """A website to rank, and how often its links had been reported as changed by then."""
-
-    website_id: int
-    reports: int

@@ -1,11 +1,11 @@
-import sqlite3
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from itertools import islice
 
 from sitewarden.crawldb.port.ranks import RANKS_AT_ONCE, Ranks
 from sitewarden.crawldb.records import microseconds
-from sitewarden.crawldb.records.ranks import Claim, Ranking
+from sitewarden.crawldb.records.ranks import Ranking
+from sitewarden.crawldb.sqlite.chores import SqliteChores, chore_tables
 from sitewarden.sqlite import ANY_OF, SqliteFile, listed
 
 TABLES = """
@@ -13,26 +13,29 @@ TABLES = """
         website_id INTEGER NOT NULL, key TEXT NOT NULL, rank REAL NOT NULL, ranked INTEGER NOT NULL,
         PRIMARY KEY (website_id, key)
     ) WITHOUT ROWID;
+    CREATE INDEX ranks_highest ON ranks (website_id, rank);
     CREATE TABLE rankings (website_id INTEGER PRIMARY KEY, ranked INTEGER NOT NULL, record TEXT NOT NULL);
     CREATE INDEX rankings_latest ON rankings (ranked);
-    CREATE TABLE unranked (website_id INTEGER PRIMARY KEY, due REAL NOT NULL, reports INTEGER NOT NULL);
-    CREATE INDEX unranked_due ON unranked (due);
-"""
+""" + chore_tables("unranked")
 
 _PUT = "INSERT INTO ranks VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET rank = ?3, ranked = ?4 WHERE ranked <= ?4"
 _RECORD = (
     "INSERT INTO rankings VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET ranked = ?2, record = ?3 WHERE ranked < ?2"
 )
-_DUE = "SELECT website_id FROM unranked WHERE due <= ? ORDER BY due LIMIT 1"
 
 
 class SqliteRanks(Ranks):
     def __init__(self, file: SqliteFile) -> None:
         self._file = file
+        self.chores = SqliteChores(file, "unranked")
 
     async def get_many(self, website_id: int, keys: Collection[str]) -> dict[str, float]:
         sql = f"SELECT key, rank FROM ranks WHERE website_id = ? AND key {ANY_OF}"
         return dict(await self._file.read(sql, website_id, listed(keys)))
+
+    async def highest(self, website_id: int, limit: int) -> dict[str, float]:
+        sql = "SELECT key, rank FROM ranks WHERE website_id = ? ORDER BY rank DESC LIMIT ?"
+        return dict(await self._file.read(sql, website_id, limit))
 
     async def replace(self, ranking: Ranking, ranks: Iterable[tuple[str, float]]) -> None:
         website_id, ranked, rest = ranking.website_id, microseconds(ranking.ranked_at), iter(ranks)
@@ -48,17 +51,3 @@ class SqliteRanks(Ranks):
     async def ranked_since(self, moment: datetime, limit: int) -> list[Ranking]:
         sql = "SELECT record FROM rankings WHERE ranked > ? ORDER BY ranked LIMIT ?"
         return [Ranking.model_validate_json(row[0]) for row in await self._file.read(sql, microseconds(moment), limit)]
-
-    async def report_change(self, website_id: int, due: float) -> None:
-        sql = "INSERT INTO unranked VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET reports = reports + 1"
-        await self._file.write(sql, website_id, due)
-
-    async def claim(self, now: float, until: float) -> Claim | None:
-        def take(connection: sqlite3.Connection) -> Claim | None:
-            sql = f"UPDATE unranked SET due = ? WHERE website_id = ({_DUE}) RETURNING website_id, reports"
-            return next((Claim(*row) for row in connection.execute(sql, (until, now)).fetchall()), None)
-
-        return await self._file.transact(take) if await self._file.read(_DUE, now) else None
-
-    async def settle(self, claim: Claim) -> None:
-        await self._file.write("DELETE FROM unranked WHERE website_id = ? AND reports = ?", *claim)

@@ -7,6 +7,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 
+PARTS = 8
+"""Into which a job's data is cut. The same everywhere, since another order of adding gives other last digits."""
+
 
 @dataclass(frozen=True, slots=True)
 class Result(Generic[T]):

@@ -5,8 +5,10 @@ itself, repeated links, links to what is not stored and those of a `nofollow` pa
 """
 
 import asyncio
+import time
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +19,10 @@ from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Page
 from sitewarden.crawldb.records.ranks import Ranking
 from sitewarden.mining.corpus import stored_pages
-from sitewarden.mining.jobs.engine import Embedded, Engine, Result
+from sitewarden.mining.jobs.engine import PARTS, Embedded, Engine, Result
 from sitewarden.mining.jobs.pagerank import Links, pagerank
 from sitewarden.page_keys import page_key
 
-PARTS = 8
-"""The same on every engine, since another order of adding would give other last digits."""
 _LONGEST_CHAIN = 5
 
 _Linking = tuple[tuple[str, ...], tuple[str, ...]]
@@ -113,4 +113,14 @@ async def rank_website(db: CrawlDb, website_id: int, engine: Engine | None = Non
     ranks = await pagerank(engine, len(keys), parts) * len(keys)
     ranking = Ranking(website_id=website_id, ranked_at=utc_now(), pages=len(keys), links=links)
     await db.ranks.replace(ranking, zip(keys, map(float, ranks), strict=True))
+    return ranking
+
+
+async def refresh_ranks(db: CrawlDb, website_id: int) -> Ranking | None:
+    """Now, if its links have changed since it was ranked."""
+    # It stays due meanwhile, so an interruption leaves it to the next command or to the services.
+    if not (chore := await db.ranks.chores.claim(inf, time.time(), website_id)):
+        return None
+    ranking = await rank_website(db, website_id)
+    await db.ranks.chores.finish(chore)
     return ranking
