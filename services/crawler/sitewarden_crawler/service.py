@@ -17,6 +17,7 @@ from sitewarden.runtime.guard import Guard
 from sitewarden.runtime.loops import repeat
 from sitewarden.runtime.workers import Workers, all_cores
 from sitewarden.vault import Vault
+from sitewarden_crawler.chores import do_chores
 from sitewarden_crawler.courier import Courier
 from sitewarden_crawler.fetch import crawling_session
 from sitewarden_crawler.lease import Busy, Lease, LeaseLost
@@ -80,6 +81,8 @@ class Crawler:
             group.create_task(consume(SliceReady, on_slice, prefetch=config.domains_at_once, stop=stop))
             group.create_task(consume(WebsiteDeleted, self._on_deletion, prefetch=1, stop=stop))
             group.create_task(repeat("sweep", self._sweep, config.idle.total_seconds() / 3, stop))
+            if config.pool == SERVICES:
+                group.create_task(do_chores(self._db, self._broker, stop))
 
     async def _on_job(self, job: JobReady, origin: Origin) -> None:
         await self._lifecycle.advance(job.crawl_run_id)
