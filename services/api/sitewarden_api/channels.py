@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import Field
@@ -56,11 +57,16 @@ def _view(channel: Channel) -> ChannelView:
     return ChannelView.model_validate(dict(channel) | {"url": channel.shown_url or None, "to": channel.to or None})
 
 
-async def _own(call: Call) -> Channel:
-    channel = await call.backend.catalog.channels.get(call.number("channel"))
+async def _own(call: Call, channel_id: int | None = None) -> Channel:
+    """The one with that id, or with the one in the path."""
+    channel = await call.backend.catalog.channels.get(channel_id or call.number("channel"))
     if channel is None or channel.customer_id != call.customer_id:
         raise not_found("channel")
     return channel
+
+
+async def own_channels(call: Call, channel_ids: Iterable[int]) -> dict[int, ChannelView]:
+    return {number: _view(await _own(call, number)) for number in set(channel_ids)}
 
 
 async def _check(call: Call, channel: ChannelInput) -> None:
@@ -72,7 +78,11 @@ async def _check(call: Call, channel: ChannelInput) -> None:
 
 async def create_channel(call: Call) -> NewChannel:
     """Add a channel. This reply is the only one that shows a webhook's signing secret and its whole URL."""
-    await _check(call, given := await call.body(ChannelInput))
+    return await add_channel(call, await call.body(ChannelInput))
+
+
+async def add_channel(call: Call, given: ChannelInput) -> NewChannel:
+    await _check(call, given)
     channel = await call.backend.catalog.channels.add(call.customer_id, given)
     once = {"url": channel.url, "secret": channel.secret} if channel.kind == "webhook" else {}
     return NewChannel.model_validate(dict(_view(channel)) | once)
@@ -80,7 +90,10 @@ async def create_channel(call: Call) -> NewChannel:
 
 async def list_channels(call: Call) -> Listing[ChannelView]:
     """List channels, oldest first."""
-    paging = call.query(Paging)
+    return await channels_of(call, call.query(Paging))
+
+
+async def channels_of(call: Call, paging: Paging) -> Listing[ChannelView]:
     channels = await call.backend.catalog.channels.page(call.customer_id, paging.number or 0, paging.one_more)
     return paging.cut(channels, _view, lambda channel: channel.id)
 
@@ -92,7 +105,11 @@ async def get_channel(call: Call) -> ChannelView:
 
 async def edit_channel(call: Call) -> NewChannel:
     """Change a channel's name, URL, address or secret. A URL that is sent back masked keeps its value."""
-    old, patch = await _own(call), await call.body(ChannelPatch)
+    return await patch_channel(call, await call.body(ChannelPatch))
+
+
+async def patch_channel(call: Call, patch: ChannelPatch) -> NewChannel:
+    old = await _own(call)
     if patch.kind not in (None, old.kind):
         raise InvalidInput("kind: it cannot be changed; add another channel")
     given = patch.model_dump(include=set(ChannelInput.model_fields), exclude_none=True)

@@ -19,7 +19,7 @@ class DeadLetterCount(Model):
 
 
 @contextmanager
-def dead_letters_for(call: Call) -> Iterator[DeadLetters]:
+def _dead_letters(call: Call) -> Iterator[DeadLetters]:
     try:
         yield call.backend.broker.dead_letters
     except NotFound as error:
@@ -30,15 +30,18 @@ def dead_letters_for(call: Call) -> Iterator[DeadLetters]:
 
 async def count_dead_letters(call: Call) -> Listing[DeadLetterCount]:
     """List the queues, each with its number of dead letters."""
-    with dead_letters_for(call) as dead:
+    with _dead_letters(call) as dead:
         counts = await dead.counts()
     return Listing(items=[DeadLetterCount(queue=queue, count=count) for queue, count in counts.items()], next=None)
 
 
 async def list_dead_letters(call: Call) -> Listing[DeadLetter]:
     """List a queue's dead letters, oldest first."""
-    with dead_letters_for(call) as dead:
-        paging = call.query(Paging)
+    return await letters_of(call, call.query(Paging))
+
+
+async def letters_of(call: Call, paging: Paging) -> Listing[DeadLetter]:
+    with _dead_letters(call) as dead:
         letters = await dead.of(call.request.match_info["queue"])
     if after := paging.position:
         letters = [each for each in letters if (microseconds(each.dead_at), each.id) > (after.microseconds, after.id)]
@@ -47,31 +50,31 @@ async def list_dead_letters(call: Call) -> Listing[DeadLetter]:
 
 async def get_dead_letter(call: Call) -> OpenedLetter:
     """Read a dead letter, with its body."""
-    with dead_letters_for(call) as dead:
+    with _dead_letters(call) as dead:
         return await dead.open(call.request.match_info["queue"], call.request.match_info["id"])
 
 
 async def replay_dead_letter(call: Call) -> Released:
     """Put a dead letter back in its queue."""
-    with dead_letters_for(call) as dead:
+    with _dead_letters(call) as dead:
         return await dead.replay(call.request.match_info["queue"], call.request.match_info["id"])
 
 
 async def replay_dead_letters(call: Call) -> Released:
     """Put all of a queue's dead letters back in it."""
-    with dead_letters_for(call) as dead:
+    with _dead_letters(call) as dead:
         return await dead.replay(call.request.match_info["queue"], None)
 
 
 async def discard_dead_letter(call: Call) -> Released:
     """Delete a dead letter."""
-    with dead_letters_for(call) as dead:
+    with _dead_letters(call) as dead:
         return await dead.discard(call.request.match_info["queue"], call.request.match_info["id"])
 
 
 async def discard_dead_letters(call: Call) -> Released:
     """Delete all of a queue's dead letters."""
-    with dead_letters_for(call) as dead:
+    with _dead_letters(call) as dead:
         return await dead.discard(call.request.match_info["queue"], None)
 
 

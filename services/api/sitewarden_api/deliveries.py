@@ -6,6 +6,7 @@ from sitewarden.clock import utc_now
 from sitewarden.deliveries import Delivery, DeliveryStatus
 from sitewarden.websites import Id
 from sitewarden_api.call import Call
+from sitewarden_api.channels import own_channels
 from sitewarden_api.paging import Listing, Paging
 from sitewarden_api.problems import Problem, not_found
 from sitewarden_api.routing import Route
@@ -20,7 +21,12 @@ class DeliveryQuery(Paging):
 
 async def list_deliveries(call: Call) -> Listing[Delivery]:
     """List deliveries, newest first."""
-    query = call.query(DeliveryQuery)
+    return await deliveries_of(call, call.query(DeliveryQuery))
+
+
+async def deliveries_of(call: Call, query: DeliveryQuery) -> Listing[Delivery]:
+    if query.channel_id:
+        await own_channels(call, [query.channel_id])
     if query.website_id:
         await call.website(query.website_id)
     filters = query.model_dump(exclude=set(Paging.model_fields), exclude_none=True)

@@ -1,4 +1,4 @@
-"""Where is the API described? In a document for programs, and on a page for people."""
+"""Where is the API described? At /openapi.json, in a document that is made once."""
 
 from functools import cache
 
@@ -10,12 +10,12 @@ from sitewarden_api.routes import SUBJECTS
 
 
 @cache
-def _document() -> Json:
+def document() -> Json:
     return describe_api(PREFIX, SUBJECTS)
 
 
 async def _openapi(request: web.Request) -> web.Response:
-    return web.json_response(_document())
+    return web.json_response(document())
 
 
 def routes() -> list[web.RouteDef]:

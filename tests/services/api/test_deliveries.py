@@ -39,7 +39,7 @@ async def test_deliveries_are_filtered_and_shown_only_to_their_customer(api):
 
     assert await listed(f"status=failed&channel_id={ids['channel_id']}&website_id={ids['website_id']}") == ["failed"]
     assert await listed("crawl_run_id=run&limit=2") == ["failed", "delivered"]
-    assert await listed("channel_id=99") == []
+    await api("GET", "/deliveries?channel_id=99", expect=404)
     other = (await api("POST", "/customers", {"name": "other"}))["token"]
     assert await listed("", token=other) == []
     await api("GET", "/deliveries/failed", token=other, expect=404)

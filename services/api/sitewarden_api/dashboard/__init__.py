@@ -18,6 +18,7 @@ from sitewarden_api.dashboard import (
     history,
     inbox,
     mining,
+    reference,
     runs,
     search,
     sign_in,
@@ -41,6 +42,7 @@ PAGES = [
     *deliveries.PAGES,
     *dead_letters.PAGES,
     *accounts.PAGES,
+    *reference.PAGES,
 ]
 
 __all__ = ["PAGES", "error_page", "routes"]
