@@ -19,6 +19,9 @@ def restore(reply: Reply, compressed: bytes) -> Capture:
         status=reply.status,
         redirects=reply.redirects,
         certificate=Certificate(issuer, expiry) if issuer is not None and expiry else None,
+        spelling=reply.spelling,
+        hops=reply.hops,
+        rendered=reply.rendered,
     )
 
 

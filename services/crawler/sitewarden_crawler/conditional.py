@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sitewarden.backoff import http_date
 from sitewarden.crawldb.records import Reply
 from sitewarden.detect import Capture
+from sitewarden_crawler.replies import stored_headers
 
 _SECOND = timedelta(seconds=1)
 
@@ -19,6 +20,13 @@ def conditions(headers: Iterable[tuple[str, str]], date: datetime | None) -> dic
     if modified and date and date - modified >= _SECOND:
         wanted["If-Modified-Since"] = found["last-modified"]
     return wanted
+
+
+def revalidated(known: Reply, same: Capture) -> Reply:
+    """With the headers of a later reply of the same content, if they let us ask differently."""
+    if conditions(same.headers, same.date) == conditions(known.headers, known.date):
+        return known
+    return known.model_copy(update={"headers": stored_headers(same), "spelling": same.spelling, "date": same.date})
 
 
 def as_full_reply(answer: Capture, known: Reply) -> Capture:

@@ -13,6 +13,7 @@ from http import HTTPStatus
 import aiohttp
 
 from sitewarden.access import Access, shares_credentials
+from sitewarden.archive.heads import response_head
 from sitewarden.backoff import backoff, retry_after
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.records import Job, Reply
@@ -25,9 +26,11 @@ from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.cookies import ChainCookies
 from sitewarden_crawler.fetch import ACCEPT, FetchError, Limits, Upload, fetch
 from sitewarden_crawler.lease import Lease
+from sitewarden_crawler.replies import stored_headers
 from sitewarden_crawler.sitemaps import MAX_SITEMAPS_IN_ROBOTS
 
 MAX_REDIRECTS = 10
+MAX_HOP_CHARACTERS = 8192
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFRESH_AT_ONCE = re.compile(r"""\s*0[0.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _STUB_BYTES = 1024
@@ -67,15 +70,16 @@ class Errand:
     """Whether a redirect's target is in scope. None follows them anywhere."""
     failures: int = 0
     extras: Extras = field(default_factory=Extras)
+    accept: str = ACCEPT
 
     def headers_for(self, url: str) -> dict[str, str]:
         """With the website's credentials, if the URL is on the server that they were given for."""
         access = self.access
         if not (access.headers or access.cookies or access.basic_auth):
-            return {"Accept": ACCEPT}
+            return {"Accept": self.accept}
         trusted = shares_credentials(self.job.url, url)
         given = access.headers if trusted else harmless(access.headers)
-        headers = {"Accept": ACCEPT, **{name.title(): value for name, value in given.items()}}
+        headers = {"Accept": self.accept, **{name.title(): value for name, value in given.items()}}
         if trusted and access.basic_auth:
             headers["Authorization"] = access.basic_auth.header
         if trusted and access.cookies:
@@ -102,6 +106,7 @@ class Courier:
         """The page, a redirect that leaves the site, or with `known` perhaps a 304."""
         chain, cookies = errand.chain, cookies or ChainCookies()
         limits = Limits(errand.job.timeout, self.max_body_bytes)
+        hops: tuple[tuple[str, str], ...] = ()
         while True:
             url = chain[-1]
             if errand.job.obey_robots:
@@ -111,8 +116,10 @@ class Courier:
             arrived = 200 <= reply.status < 300 or (asked and reply.status == 304)
             target = _refresh_target(reply, chain) if arrived else redirect_target(reply)
             if not target or (errand.stays and not errand.stays(target)):
-                return replace(reply, redirects=chain[:-1]) if len(chain) > 1 else reply
+                return replace(reply, redirects=chain[:-1], hops=hops) if len(chain) > 1 else reply
             chain = self.onward(chain, target)
+            if len(head := response_head(reply.status, reply.spelling, stored_headers(reply), 0)) <= MAX_HOP_CHARACTERS:
+                hops += ((url, head),)
             cookies.keep(reply)
 
     def onward(self, chain: tuple[str, ...], target: str) -> tuple[str, ...]:

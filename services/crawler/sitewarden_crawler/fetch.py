@@ -147,7 +147,8 @@ async def fetch(
     finally:
         _requests(status // 100).inc()
     date = http_date(response.headers.get("Date")) or utc_now()
-    return Capture(url, body, _headers(response), date, status, (), getattr(response, "certificate", None))
+    certificate = getattr(response, "certificate", None)
+    return Capture(url, body, _headers(response), date, status, (), certificate, _spelling(response))
 
 
 @cache
@@ -210,6 +211,12 @@ def _headers(response: aiohttp.ClientResponse) -> tuple[tuple[str, str], ...]:
     except UnicodeDecodeError:
         named = [(name.decode().lower(), value) for name, value in response.raw_headers]
         return tuple((name, _text(name, value)) for name, value in named)
+
+
+def _spelling(response: aiohttp.ClientResponse) -> str:
+    major, minor = response.version or aiohttp.HttpVersion11
+    status_line = f"HTTP/{major}.{minor} {response.status} {response.reason}".encode(errors="replace")
+    return b"\n".join([status_line, *[name for name, _ in response.raw_headers]]).decode()
 
 
 def _text(name: str, value: bytes) -> str:

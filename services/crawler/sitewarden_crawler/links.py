@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from sitewarden.crawldb.records import UNKNOWN, Entry, Job, Kind, Known, RunRecord, Standing
 from sitewarden.ids import derived_id
+from sitewarden.kinds import key_of
 from sitewarden.scope import Bounds
 from sitewarden.urls import domain_of, normalise
 from sitewarden_crawler.priorities import OUTSIDE, priority
@@ -20,6 +21,8 @@ LINKS_AT_ONCE = 2000
 MAX_REMEMBERED_CHARACTERS = 1_000_000
 PASSED_ON = 0.85
 """The share of a page's rank that its links divide among them."""
+MAX_IMPORTS = 5
+"""How many stylesheets may stand between a page and an asset."""
 
 _FAR = OUTSIDE + 2
 _OUT_OF_SCOPE = -1
@@ -78,11 +81,16 @@ class Leads:
             # A listed page is a starting point. An index may not list another, which also bounds their number.
             self._add_others(visit, page.sitemaps if entry.depth == OUTSIDE else (), Kind.SITEMAP, area, OUTSIDE + 1)
             self._add_links(visit, area, 0)
+        elif entry.kind is Kind.ASSET:
+            if visit.follow and entry.depth < OUTSIDE + MAX_IMPORTS:
+                self._add_assets(visit, entry.depth + 1)
         elif page.removed and (job.max_depth or job.sitemap):
             self._add_others(visit, page.links, Kind.PROBE, area)
         elif visit.follow and entry.kind is Kind.PAGE:
             if job.watch_scripts:
                 self._add_others(visit, page.scripts, Kind.SCRIPT, None)
+            if job.archive:
+                self._add_assets(visit, OUTSIDE)
             if job.sitemap and entry.start:
                 self._add_others(visit, page.sitemaps, Kind.SITEMAP, area)
             if is_expanded(visit, job):
@@ -108,6 +116,10 @@ class Leads:
             lead.rank += share
         self._add_others(visit, page.lost, Kind.PROBE, area)
 
+    def _add_assets(self, visit: Visit, depth: int) -> None:
+        wanted = (url for url in visit.page.assets or () if not self._bounds.excludes(url))
+        self._add_others(visit, wanted, Kind.ASSET, None, depth)
+
     def _add_others(
         self, visit: Visit, urls: Iterable[str], kind: Kind, area: str | None, depth: int = OUTSIDE
     ) -> None:
@@ -119,7 +131,7 @@ class Leads:
             self._characters += len(url)
             if kind is not Kind.PROBE:
                 added = url in (page.renamed_scripts if kind is Kind.SCRIPT else page.gained)
-                lead = Lead(derived_id(kind, normalise(url)), url, depth, kind, added)
+                lead = Lead(key_of(kind, url), url, depth, kind, added)
             elif bounds.passes(url):
                 lead = Lead(page_key(url, page.sessions), url, depth, kind, if_watched=True)
             else:

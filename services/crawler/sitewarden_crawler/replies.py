@@ -31,8 +31,10 @@ class Shelf:
     to one version of one page, so it can be deleted when that page moves on, without asking who else uses it.
     """
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, *, of_asset: bool = False) -> None:
         self._page = page
+        # Or a script that was first stored as an asset would pass for code that the website is known to have run.
+        self._suffix = ":asset" if of_asset else ""
         self._ids = {r.body_digest: r.body_id for r in (page.pending, page.last_seen, page.baseline) if r}
         self._replies: dict[int, Reply] = {}
         self.bodies: list[Body] = []
@@ -52,7 +54,7 @@ class Shelf:
     def _put(self, capture: Capture, for_good: bool) -> Reply:
         page, digest = self._page, body_digest(capture.body)
         if for_good:
-            body_id = f"{page.website_id}:{digest}"
+            body_id = f"{page.website_id}:{digest}{self._suffix}"
         else:
             body_id = self._ids.get(digest) or f"{_WORKING}:{page.website_id}:{page.key}:{page.version + 1}:{digest}"
         if self._ids.get(digest) != body_id:
@@ -69,4 +71,7 @@ class Shelf:
             redirects=capture.redirects,
             certificate_issuer=capture.certificate.issuer if capture.certificate else None,
             certificate_expires_at=capture.certificate.expires_at if capture.certificate else None,
+            spelling=capture.spelling,
+            hops=capture.hops,
+            rendered=capture.rendered,
         )

@@ -5,12 +5,15 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from sitewarden.clock import utc_now
-from sitewarden.crawldb.records import Snapshot, Stencil
+from sitewarden.crawldb.records import Reply, Snapshot, Stencil
 from sitewarden.detect import Capture, Evidence, Verdict, transport_key
 from sitewarden.detect.conditions import is_quietened
 from sitewarden.detect.examination import markup_note
+from sitewarden.headers import harmless
 from sitewarden.ids import derived_id
+from sitewarden.runtime.http import USER_AGENT
 from sitewarden_crawler import stencils
+from sitewarden_crawler.courier import Errand
 from sitewarden_crawler.replies import Shelf
 from sitewarden_crawler.robots import forbids_following
 from sitewarden_crawler.visit import Visit
@@ -29,7 +32,7 @@ def fitting(urls: tuple[str, ...]) -> tuple[str, ...]:
     return urls[: bisect_right(list(accumulate(map(len, urls))), MAX_LINK_CHARACTERS)]
 
 
-def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str, screenshot: bytes | None) -> None:
+def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key: str, errand: Errand) -> None:
     visit.findings += verdict.findings
     visit.inventory, visit.stock = verdict.inventory, verdict.stock
     if verdict.unmatched and visit.is_start:
@@ -39,7 +42,7 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
     is_edited = visit.alerts or any(map(is_quietened, verdict.findings))
     if not verdict.trouble and (is_edited or (moved and evidence.baseline is None)):
         shown = (verdict.baseline if moved else verdict.last_seen) or evidence.fresh
-        _take_snapshot(visit, shown, shelf, screenshot)
+        take_snapshot(visit, shown, shelf, errand)
     settled = verdict.last_seen if verdict.settled and not verdict.trouble else None
     visit.change_page(
         baseline=verdict.baseline and shelf.put(verdict.baseline),
@@ -73,8 +76,8 @@ def _stencil(visit: Visit, evidence: Evidence, verdict: Verdict) -> Stencil | No
     return None
 
 
-def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, screenshot: bytes | None) -> None:
-    page, reply = visit.before, shelf.put(capture, for_good=True)
+def take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, errand: Errand) -> Reply:
+    page, reply, screenshot = visit.before, shelf.put(capture, for_good=True), errand.extras.screenshot
     visit.snapshot = Snapshot(
         id=derived_id("snapshot", page.website_id, page.key, page.version, reply.body_digest),
         website_id=page.website_id,
@@ -84,5 +87,8 @@ def _take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, screenshot: byt
         taken_at=utc_now(),
         reply=reply,
         screenshot_id=shelf.keep(screenshot) if screenshot else None,
+        replaces=page.snapshot_id is not None,
+        asked=tuple({"User-Agent": USER_AGENT, **harmless(errand.headers_for(capture.url))}.items()),
     )
-    visit.change_page(snapshot_id=visit.snapshot.id, changed_at=time.time() if page.baseline else 0)
+    visit.change_page(snapshot_id=visit.snapshot.id, changed_at=time.time() if page.baseline else 0, assets=None)
+    return reply

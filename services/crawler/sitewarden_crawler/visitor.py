@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,23 +14,24 @@ import structlog
 from sitewarden.access import Access
 from sitewarden.backoff import backoff
 from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.port.snapshots import BucketUnavailable
 from sitewarden.crawldb.records import Entry, Kind, Page, RunRecord, State
 from sitewarden.detect import Capture, Unreadable, examine_error, rules_key
 from sitewarden.runtime.workers import LARGE_BYTES, Workers
 from sitewarden.scope import Bounds
 from sitewarden.urls import domain_of
 from sitewarden.vault import Vault, WrongKey
-from sitewarden_crawler import presence, sessions, stencils
-from sitewarden_crawler.conditional import as_full_reply, conditions
+from sitewarden_crawler import assets, presence, sessions, stencils
+from sitewarden_crawler.conditional import as_full_reply, revalidated
 from sitewarden_crawler.courier import Courier, Elsewhere, Errand, Forbidden, Postponed
-from sitewarden_crawler.fetch import FetchError
+from sitewarden_crawler.fetch import ACCEPT, FetchError
 from sitewarden_crawler.judge import Judge, size_of
 from sitewarden_crawler.link_changes import note_link_changes, note_renamed_scripts
 from sitewarden_crawler.links import LINKS_AT_ONCE, is_expanded
 from sitewarden_crawler.metrics import RETRIES
 from sitewarden_crawler.pace import LONGEST_WAIT
 from sitewarden_crawler.render import Browsers, RenderingCourier
-from sitewarden_crawler.replies import body_digest, stored_headers
+from sitewarden_crawler.replies import body_digest
 from sitewarden_crawler.sitemaps import read_sitemap
 from sitewarden_crawler.verdicts import apply_verdict, circumstances, fitting
 from sitewarden_crawler.visit import Visit
@@ -64,6 +65,7 @@ class Visitor:
         self._page_courier = RenderingCourier(courier, tools.browsers) if run.job.render else courier
         self._bounds = bounds
         self._judge = Judge(run, tools.db, tools.workers)
+        self._assets = assets.Assets(run, tools.db.snapshots, self._judge, courier)
         self._rules_key = rules_key(run.job.rules)
         self._sessions: dict[str, bool] = {}
         """Whether each slot that has been looked into holds session ids."""
@@ -71,6 +73,7 @@ class Visitor:
     def expect(self, run: RunRecord, pages: Iterable[Page]) -> None:
         self._sessions |= dict.fromkeys(run.sessions, True)
         self._judge.expect(pages)
+        self._assets.run = run
 
     async def visit(self, entry: Entry, page: Page) -> Visit:
         """Raises Postponed."""
@@ -78,30 +81,42 @@ class Visitor:
         if entry.was_read:
             visit.is_repeat = visit.follow = True
             return visit
-        stays = None if entry.start or entry.kind is Kind.SCRIPT else partial(self._bounds.allows_redirect, entry.url)
-        job = self._run.job
+        job, is_asset = self._run.job, entry.kind is Kind.ASSET
         try:
             access = Access.unseal(self._tools.vault, job.sealed_access)
-            await self._check(visit, Errand((entry.url, *entry.via), job, access, stays, entry.failures))
+            chain, accept = (entry.url, *entry.via), "*/*" if is_asset else ACCEPT
+            await self._check(visit, Errand(chain, job, access, self._stays(entry), entry.failures, accept=accept))
         except Elsewhere as moved:
             visit.entry = replace(visit.entry, state=State.PENDING, via=moved.via, domain=domain_of(moved.via[-1]))
         except Forbidden as forbidden:
             visit.entry = replace(entry, state=State.SKIPPED)
-            visit.note = str(forbidden)
+            visit.note = self._assets.note(str(forbidden)) if is_asset else str(forbidden)
         except FetchError as error:
             self._fail(visit, error)
             if error.reply and error.reply.body and visit.entry.state is State.FAILED:
                 await self._look_behind(visit, error.reply)
         except (Unreadable, WrongKey) as error:
             self._fail(visit, FetchError(str(error)))
+        except BucketUnavailable as error:
+            # The trouble is ours, so the page stays as it was and is not reported as unreachable.
+            failed = replace(entry.attempted(), state=State.FAILED)
+            visit = Visit(failed, page, page, costs=entry.costs, follow=True, failure=str(error))
         return visit
+
+    def _stays(self, entry: Entry) -> Callable[[str], bool] | None:
+        if entry.kind is Kind.ASSET:
+            return lambda target: not self._bounds.excludes(target)
+        return None if entry.start or entry.kind is Kind.SCRIPT else partial(self._bounds.allows_redirect, entry.url)
 
     def _fail(self, visit: Visit, error: FetchError) -> None:
         # Pages behind one that is down keep their place in the budget, unless it is the whole site that is down.
         visit.follow = not error.gone and not visit.page.removed and not visit.is_start
         failures, asked = visit.entry.failures + 1, error.wait or 0
+        is_asset, retries = visit.entry.kind is Kind.ASSET, self._run.job.retries
         doubted = error.gone and failures == 1 and visit.before.baseline is not None and not visit.before.removed
-        if doubted or (error.transient and failures <= self._run.job.retries and asked <= LONGEST_WAIT):
+        if is_asset:
+            doubted, retries = False, min(retries, assets.RETRIES)
+        if doubted or (error.transient and failures <= retries and asked <= LONGEST_WAIT):
             asked = GONE_CONFIRMED_AFTER if doubted else asked
             wait = max(asked, backoff(failures, random.random(), LONGEST_BACKOFF))
             visit.entry = replace(visit.entry, state=State.PENDING, failures=failures, not_before=time.time() + wait)
@@ -112,6 +127,8 @@ class Visitor:
         reason = f"{error}; the server asked for a wait of {asked:.0f} s" if asked > LONGEST_WAIT else str(error)
         if visit.entry.kind is Kind.SITEMAP:
             visit.note = f"this sitemap could not be read: {reason}"
+        elif is_asset:
+            visit.note = self._assets.note(reason)
         else:
             presence.note_failure(visit, reason, gone=error.gone)
 
@@ -133,6 +150,9 @@ class Visitor:
         if visit.entry.kind is Kind.DECOY:
             await self._read_decoy(visit, errand)
             return
+        if visit.entry.kind is Kind.ASSET:
+            await self._assets.keep(visit, errand)
+            return
         capture = await self._fetch(visit, errand)
         job, added = errand.job, presence.is_added(visit)
         trouble = await self._examine(visit, capture, errand) if capture else None
@@ -148,6 +168,8 @@ class Visitor:
             return
         if job.watch_scripts:
             note_renamed_scripts(visit)
+        if job.archive:
+            await self._assets.look_for_needs(visit)
         visit.follow = True
         visit.entry = replace(visit.entry, was_read=visit.entry.kind is Kind.PAGE and not trouble)
         page = visit.page
@@ -191,16 +213,15 @@ class Visitor:
         fits = page.stencil is not None and stencils.fits(page.stencil, capture.body)
         if not fits and body_digest(capture.body) != known.body_digest:
             return capture
-        if conditions(capture.headers, capture.date) != conditions(known.headers, known.date):
-            revalidated = {"headers": stored_headers(capture), "date": capture.date}
-            visit.change_page(last_seen=known.model_copy(update=revalidated))
+        if (latest := revalidated(known, capture)) is not known:
+            visit.change_page(last_seen=latest)
         return None
 
     async def _examine(self, visit: Visit, capture: Capture, errand: Errand) -> str | None:
         """Returns why the reply is not the page, if it is not."""
         evidence = await self._judge.evidence(visit, capture)
         verdict = await self._judge.verdict(evidence, partial(self._fetch_again, visit, errand))
-        apply = partial(apply_verdict, visit, evidence, verdict, self._rules_key, errand.extras.screenshot)
+        apply = partial(apply_verdict, visit, evidence, verdict, self._rules_key, errand)
         if len(capture.body) < LARGE_BYTES:
             apply()
         else:

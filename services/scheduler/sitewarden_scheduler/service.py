@@ -13,10 +13,12 @@ from sitewarden.catalog import Catalog
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.messages import CrawlRequested
+from sitewarden.retention import Retention
 from sitewarden.runtime.loops import repeat
 from sitewarden.schedule import ADAPTIVE, next_due
 from sitewarden.websites import Website
 from sitewarden_scheduler.backlog import measure_backlog
+from sitewarden_scheduler.pruner import PRUNING_SECONDS, Pruner
 from sitewarden_scheduler.requests import Requests
 
 TICK_SECONDS = 1
@@ -30,7 +32,10 @@ log = structlog.get_logger()
 
 
 class Scheduler:
-    def __init__(self, catalog: Catalog, db: CrawlDb, broker: Broker, max_rate: float) -> None:
+    def __init__(
+        self, catalog: Catalog, db: CrawlDb, broker: Broker, max_rate: float, retention: Retention | None = None
+    ) -> None:
+        self._pruner = Pruner(catalog, db, retention or Retention())
         self._catalog = catalog
         self._db = db
         self._broker = broker
@@ -47,9 +52,12 @@ class Scheduler:
         async with asyncio.TaskGroup() as group:
             group.create_task(repeat("schedule", catch_up, TICK_SECONDS, stop))
             group.create_task(repeat("backlog", measure, BACKLOG_SECONDS, stop))
+            pruning = group.create_task(repeat("retention", self._pruner.prune_all, PRUNING_SECONDS, stop))
             await self._broker.consume(
                 CrawlRequested, requests.admit, prefetch=AT_ONCE, stop=stop, on_dead_letter=requests.refuse
             )
+            # A first pass may take hours, and can be left at any point.
+            pruning.cancel()
 
     async def tick(self, now: datetime) -> bool:
         """Deal with the websites that have been due the longest. True if there may be more."""

@@ -31,13 +31,15 @@ def for_browser(reply: Capture) -> Capture:
 
 
 def as_built(reply: Capture, markup: bytes) -> Capture:
-    return replace(reply, body=markup, headers=(*(h for h in reply.headers if h[0] not in _STALE), _UTF8))
+    headers = (*(header for header in reply.headers if header[0] not in _STALE), _UTF8)
+    return replace(reply, body=markup, headers=headers, spelling="", rendered=True)
 
 
 def as_redirect(reply: Capture, target: str) -> Capture:
     """What a server would have sent to take its visitor where this page's script does."""
     kept = (header for header in reply.headers if header[0] not in (*_STALE, "location"))
-    return replace(reply, status=HTTPStatus.FOUND.value, body=b"", headers=(*kept, ("location", target)))
+    headers = (*kept, ("location", target))
+    return replace(reply, status=HTTPStatus.FOUND.value, body=b"", headers=headers, spelling="", rendered=True)
 
 
 def _is_utf8(body: bytes) -> bool:

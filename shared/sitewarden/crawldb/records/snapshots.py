@@ -19,6 +19,9 @@ class Reply(Model):
     redirects: tuple[str, ...] = ()
     certificate_issuer: str | None = None
     certificate_expires_at: datetime | None = None
+    spelling: str = ""
+    hops: tuple[tuple[str, str], ...] = ()
+    rendered: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,8 @@ class Body:
     id: str
     website_id: int
     compressed: bytes
+    object: str = ""
+    """Its name in the bucket, if that is where its bytes are."""
 
 
 class Snapshot(Model):
@@ -40,3 +45,7 @@ class Snapshot(Model):
     reply: Reply
     screenshot_id: str | None = None
     """A JPEG among the bodies, if the page was rendered."""
+    replaces: bool = False
+    """Its page had one before."""
+    asked: tuple[tuple[str, str], ...] = ()
+    """The request's headers, without any that could be a credential."""

@@ -1,0 +1,1 @@
+"""What becomes of a website's history: WARC files, object storage and pruning."""

@@ -1,0 +1,105 @@
+"""How do snapshots become a WARC in constant memory? In the order of their bodies, so that duplicates come together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import zstandard
+
+from sitewarden.archive import records
+from sitewarden.archive.records import Original, Record
+from sitewarden.clock import utc_now
+from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import Snapshot
+
+SNAPSHOTS_AT_ONCE = 200
+BYTES_AT_ONCE = 4_000_000
+"""Or one body, if it is larger."""
+
+_SCREENSHOT_BYTES = 500_000
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    since: datetime | None = None
+    until: datetime | None = None
+    latest: bool = False
+    """Only each page's newest, as of `until`."""
+
+    def covers(self, moment: datetime) -> bool:
+        return (self.since or moment) <= moment <= (self.until or moment)
+
+
+class Warc:
+    """One file. Its counts are complete once its chunks are."""
+
+    def __init__(self, db: CrawlDb, selection: Selection, *, compressed: bool) -> None:
+        self.snapshots = 0
+        self.revisits = 0
+        self.missing = 0
+        """Snapshots that were left out because their body is not stored any more."""
+        self._db = db
+        self._selection = selection
+        self._compressed = compressed
+        self._original: Original | None = None
+
+    async def chunks(self, website_ids: Iterable[int]) -> AsyncIterator[bytes]:
+        """Nothing comes before the first bodies have been read, so most trouble shows before a reply has begun."""
+        start = records.warcinfo(utc_now()).encode(self._compressed)
+        for website_id in website_ids:
+            async for snapshots in self._portions(website_id):
+                ids = {each for s in snapshots for each in (s.reply.body_id, s.screenshot_id) if each}
+                yield start + await asyncio.to_thread(self._encode, snapshots, await self._db.snapshots.bodies(ids))
+                start = b""
+        if start:
+            yield start
+
+    async def _portions(self, website_id: int) -> AsyncIterator[list[Snapshot]]:
+        after = None
+        while found := await self._db.archive.by_body(website_id, after, SNAPSHOTS_AT_ONCE):
+            after, portion, size = found[-1], list[Snapshot](), 0
+            for snapshot in found:
+                if await self._is_wanted(snapshot):
+                    weight = snapshot.reply.size + (_SCREENSHOT_BYTES if snapshot.screenshot_id else 0)
+                    if portion and size + weight > BYTES_AT_ONCE:
+                        yield portion
+                        portion, size = [], 0
+                    portion.append(snapshot)
+                    size += weight
+            if portion:
+                yield portion
+
+    async def _is_wanted(self, snapshot: Snapshot) -> bool:
+        selection = self._selection
+        if not selection.covers(snapshot.taken_at):
+            return False
+        if not selection.latest:
+            return True
+        following = await self._db.snapshots.first_after(snapshot.website_id, snapshot.page_key, snapshot.taken_at)
+        return following is None or not selection.covers(following.taken_at)
+
+    def _encode(self, snapshots: Sequence[Snapshot], bodies: Mapping[str, bytes]) -> bytes:
+        return b"".join(record.encode(self._compressed) for s in snapshots for record in self._records(s, bodies))
+
+    def _records(self, snapshot: Snapshot, bodies: Mapping[str, bytes]) -> Iterator[Record]:
+        reply, original = snapshot.reply, self._original
+        # A revisit stands for a response, which a rendered page is not.
+        may_repeat = reply.size > 0 and not reply.rendered
+        if may_repeat and original and original.digest == reply.body_digest:
+            record = records.revisit(snapshot, original)
+            self.revisits += 1
+        elif reply.body_id in bodies:
+            record = records.with_payload(snapshot, zstandard.decompress(bodies[reply.body_id]))
+            if may_repeat:
+                self._original = Original(record.id, reply.url, snapshot.taken_at, reply.body_digest)
+        else:
+            self.missing += 1
+            return
+        self.snapshots += 1
+        yield from records.redirects(snapshot)
+        yield record
+        if not reply.rendered:
+            yield records.request(snapshot, record)
+        if snapshot.screenshot_id and snapshot.screenshot_id in bodies:
+            yield records.screenshot(snapshot, zstandard.decompress(bodies[snapshot.screenshot_id]))
