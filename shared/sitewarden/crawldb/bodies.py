@@ -95,7 +95,7 @@ class BodyKeeping(Snapshots, ABC):
             await self._settle(leftovers)
 
     async def purge_objects(self, website_id: int) -> None:
-        """Before the website's rows go. By name and not by prefix, since installations may share a bucket."""
+        """By name and not by prefix, since installations may share a bucket."""
         while rows := await self._some_rows_with_objects(website_id, _LEFTOVERS_AT_ONCE):
             await self._needed_bucket().delete([row.object for row in rows])
             await self._drop_rows([row.id for row in rows], NEWEST.microseconds)

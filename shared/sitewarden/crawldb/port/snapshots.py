@@ -36,6 +36,9 @@ class Snapshots(Protocol):
     async def sweep_objects(self, website_id: int, now: int) -> None:
         """Delete the objects that a crash or an outage left without a body. Raises BucketUnavailable."""
 
+    async def purge_objects(self, website_id: int) -> None:
+        """Before the website's rows go. Raises BucketUnavailable."""
+
     async def add(self, snapshots: Sequence[Snapshot]) -> None: ...
 
     async def get_many(self, snapshot_ids: Collection[str]) -> dict[str, Snapshot]: ...
