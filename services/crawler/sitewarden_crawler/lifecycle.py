@@ -12,6 +12,7 @@ from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.port import Overlap
 from sitewarden.crawldb.records import Requester, RunRecord, State
+from sitewarden.crawldb.records.activity import Outcome
 from sitewarden.messages import JobReady, RenderReady, RunFinished, RunStatus, SliceReady
 from sitewarden.severity import Severity
 from sitewarden_crawler.events import publish_changes
@@ -111,6 +112,9 @@ class Lifecycle:
         await self._db.frontier.drop(run.crawl_run_id)
         if not (claimed := await self._db.runs.update(run, _claimed)):
             return
+        if claimed.status is not RunStatus.CANCELLED:
+            outcome = Outcome.model_validate(vars(claimed))
+            await self._db.activity.record(claimed.job.customer_id, outcome, changed=claimed.events_sent > 0)
         finished = RunFinished.model_validate(vars(claimed.public()))
         for requester in claimed.requesters or (Requester(),):
             await self._broker.publish(finished, correlation_id=requester.correlation_id)

@@ -5,6 +5,8 @@ import sqlalchemy as sa
 from sitewarden.catalog.columns import LongBytes, LongText, Moment, Number, belongs_to, serial, table
 
 REVISION = "0002"
+# With the rest of its index, it fits the 3072 bytes of a key.
+WORDS_LENGTH = 700
 
 metadata = sa.MetaData()
 
@@ -30,6 +32,20 @@ websites = table(
     sa.Column("next_run_at", Moment, index=True),
     sa.Column("reported_until", Moment),
     sa.Column("public_search", sa.Boolean, nullable=False, index=True),
+    sa.Column("enabled", sa.Boolean, nullable=False),
+    sa.Column("words", sa.String(WORDS_LENGTH), nullable=False),
+    sa.Index("ix_websites_words", "customer_id", "words", "id", "enabled"),
+    sa.Index("ix_websites_enabled", "customer_id", "enabled"),
+)
+
+tags = table(
+    "tags",
+    metadata,
+    belongs_to("website", primary_key=True),
+    sa.Column("tag_key", sa.String(50), primary_key=True),
+    sa.Column("customer_id", Number, nullable=False),
+    sa.Column("tag", sa.String(50), nullable=False),
+    sa.Index("ix_tags_customer", "customer_id", "tag_key", "website_id", "tag"),
 )
 
 channels = table(

@@ -13,6 +13,7 @@ INDEXES: Indexes = {
     "runs": [
         index("website_id", "status", where={"status": {"$in": ["queued", "running"]}}, unique=True),
         index("website_id", "queued", "_id"),
+        index("customer_id", "status", "queued", "_id"),
         index("pool", "touched", where={"closed": False}),
     ],
 }
@@ -22,6 +23,7 @@ def _document(run: RunRecord) -> Document:
     return {
         "_id": run.crawl_run_id,
         "website_id": run.website_id,
+        "customer_id": run.job.customer_id,
         "version": run.version,
         "status": run.status.value,
         "pool": run.pool,
@@ -61,6 +63,12 @@ class MongoRuns(Runs):
         return await self._find(
             {"website_id": website_id, **older_than("queued", before)}, {"queued": -1, "_id": -1}, limit
         )
+
+    async def of_customer(
+        self, customer_id: int, statuses: Collection[RunStatus], before: Position | None, limit: int
+    ) -> list[RunRecord]:
+        own = {"customer_id": customer_id, "status": {"$in": [status.value for status in statuses]}}
+        return await self._find(own | older_than("queued", before), {"queued": -1, "_id": -1}, limit)
 
     async def idle(self, pool: str, since: datetime, limit: int) -> list[RunRecord]:
         query = {"closed": False, "pool": pool, "touched": {"$lt": microseconds(since)}}

@@ -32,6 +32,11 @@ class Runs(Protocol):
     async def page(self, website_id: int, before: Position | None, limit: int) -> list[RunRecord]:
         """Newest first."""
 
+    async def of_customer(
+        self, customer_id: int, statuses: Collection[RunStatus], before: Position | None, limit: int
+    ) -> list[RunRecord]:
+        """Newest first."""
+
     async def idle(self, pool: str, since: datetime, limit: int) -> list[RunRecord]:
         """Runs that are not closed and were last touched before then, the oldest first."""
 

@@ -11,10 +11,11 @@ TABLES = """
     CREATE TABLE runs (
         id TEXT PRIMARY KEY, website_id INTEGER NOT NULL, version INTEGER NOT NULL, status TEXT NOT NULL,
         pool TEXT NOT NULL, closed INTEGER NOT NULL, queued INTEGER NOT NULL, touched INTEGER NOT NULL,
-        record TEXT NOT NULL
+        customer_id INTEGER NOT NULL, record TEXT NOT NULL
     );
     CREATE UNIQUE INDEX runs_active ON runs (website_id, status) WHERE status IN ('queued', 'running');
     CREATE INDEX runs_newest ON runs (website_id, queued, id);
+    CREATE INDEX runs_of_customer ON runs (customer_id, status, queued, id);
     CREATE INDEX runs_open ON runs (pool, touched) WHERE closed = 0;
 """
 
@@ -33,9 +34,10 @@ class SqliteRuns(Runs):
 
     async def add(self, run: RunRecord) -> bool:
         added = await self._file.write(
-            "INSERT OR IGNORE INTO runs (id, website_id, queued, version, status, pool, closed, touched, record)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(run.crawl_run_id, run.website_id, microseconds(run.queued_at), *_changing(run)),
+            "INSERT OR IGNORE INTO runs"
+            " (id, website_id, customer_id, queued, version, status, pool, closed, touched, record)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(run.crawl_run_id, run.website_id, run.job.customer_id, microseconds(run.queued_at), *_changing(run)),
         )
         return added == 1
 
@@ -63,6 +65,16 @@ class SqliteRuns(Runs):
             "website_id = ? AND (queued, id) < (?, ?) ORDER BY queued DESC, id DESC LIMIT ?",
             *(website_id, before.microseconds, before.id, limit),
         )
+
+    async def of_customer(
+        self, customer_id: int, statuses: Collection[RunStatus], before: Position | None, limit: int
+    ) -> list[RunRecord]:
+        # A stretch of the index for each status. Each is in order of time, so SQLite merges them unsorted.
+        stretch = "SELECT queued, id FROM runs WHERE customer_id = ?1 AND (queued, id) < (?2, ?3) AND status = "
+        merged = " UNION ALL ".join(f"{stretch}'{status.value}'" for status in statuses)
+        newest, before = "ORDER BY queued DESC, id DESC", before or NEWEST
+        condition = f"id IN (SELECT id FROM ({merged} {newest} LIMIT ?4)) {newest}"
+        return await self._select(condition, customer_id, before.microseconds, before.id, limit)
 
     async def idle(self, pool: str, since: datetime, limit: int) -> list[RunRecord]:
         condition = "closed = 0 AND pool = ? AND touched < ? ORDER BY touched LIMIT ?"
