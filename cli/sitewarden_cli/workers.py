@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _scheduler(stores: Stores) -> Service:
     from sitewarden_scheduler import Scheduler
 
-    return Scheduler(stores.catalog, stores.db, stores.broker, stores.settings.max_rate).run
+    return Scheduler(stores.catalog, stores.db, stores.broker, stores.settings.max_rate, stores.settings.retention).run
 
 
 def _crawler_config(stores: Stores, guard: Guard) -> "CrawlerConfig":

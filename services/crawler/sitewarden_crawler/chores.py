@@ -15,7 +15,7 @@ from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.port.chores import Chores
 from sitewarden.crawldb.records import SERVICES, Entry, Page, RunRecord
 from sitewarden.crawldb.records.chores import Chore
-from sitewarden.messages import RanksMoved, RunStatus
+from sitewarden.messages import RunStatus
 from sitewarden.mining.corpus import stored_pages
 from sitewarden.runtime.loops import repeat
 from sitewarden.severity import Severity
@@ -73,7 +73,6 @@ async def _rank(db: CrawlDb, broker: Broker, chore: Chore) -> None:
     from sitewarden.mining.jobs.ranking import rank_website
 
     ranking = await rank_website(db, chore.website_id)
-    await broker.publish(RanksMoved(website_id=chore.website_id))
     await db.ranks.chores.finish(chore)
     log.info("website ranked", website_id=chore.website_id, pages=ranking.pages, links=ranking.links)
 

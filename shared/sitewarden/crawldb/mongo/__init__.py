@@ -18,13 +18,14 @@ from sitewarden.crawldb.mongo.schema import INDEXES, OF_WEBSITES
 from sitewarden.crawldb.mongo.search import MongoSearch
 from sitewarden.crawldb.mongo.snapshots import MongoSnapshots
 from sitewarden.crawldb.port import CrawlDb
+from sitewarden.crawldb.port.snapshots import Bucket
 from sitewarden.crawldb.records import FORMAT_VERSION
 from sitewarden.crawldb.version import check_format, refuse_newer
 from sitewarden.errors import InvalidInput
 
 
 class MongoCrawlDb(CrawlDb):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, bucket: Bucket | None = None) -> None:
         try:
             # Journalled, because a message is acknowledged on the strength of these writes.
             self._client: AsyncIOMotorClient[Document] = AsyncIOMotorClient(
@@ -37,7 +38,7 @@ class MongoCrawlDb(CrawlDb):
         self.frontier = MongoFrontier(self.database)
         self.domains = MongoDomains(self.database)
         self.pages = MongoPages(self.database)
-        self.snapshots = MongoSnapshots(self.database)
+        self.snapshots = MongoSnapshots(self.database, bucket)
         self.changes = MongoChanges(self.database)
         self.inventory = MongoInventory(self.database)
         self.activity = MongoActivity(self.database)
@@ -63,6 +64,7 @@ class MongoCrawlDb(CrawlDb):
         self._client.close()
 
     async def purge(self, website_id: int) -> None:
+        await self.snapshots.purge_objects(website_id)
         async for run in self.database.runs.find({"website_id": website_id, "closed": False}, ["_id"]):
             await self.frontier.drop(run["_id"])
         for collection in OF_WEBSITES:

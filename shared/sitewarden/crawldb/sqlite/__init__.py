@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from sitewarden.crawldb.port import CrawlDb
+from sitewarden.crawldb.port.snapshots import Bucket
 from sitewarden.crawldb.sqlite.activity import SqliteActivity
 from sitewarden.crawldb.sqlite.archive import SqliteArchive
 from sitewarden.crawldb.sqlite.changes import SqliteChanges
@@ -27,14 +28,14 @@ _OF_WEBSITES = (
 
 
 class SqliteCrawlDb(CrawlDb):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, bucket: Bucket | None = None) -> None:
         # No write here is durable: work that a power cut undoes is done again.
         self._file = SqliteFile(path)
         self.runs = SqliteRuns(self._file)
         self.frontier = SqliteFrontier(self._file)
         self.domains = SqliteDomains(self._file)
         self.pages = SqlitePages(self._file)
-        self.snapshots = SqliteSnapshots(self._file)
+        self.snapshots = SqliteSnapshots(self._file, bucket)
         self.changes = SqliteChanges(self._file)
         self.inventory = SqliteInventory(self._file)
         self.activity = SqliteActivity(self._file)
@@ -59,4 +60,5 @@ class SqliteCrawlDb(CrawlDb):
             for (table,) in connection.execute(_OF_WEBSITES).fetchall():
                 connection.execute(f"DELETE FROM {table} WHERE website_id = ?", (website_id,))
 
+        await self.snapshots.purge_objects(website_id)
         await self._file.transact(delete)
