@@ -30,6 +30,7 @@ class CrawlInput(Input):
 async def request_crawl(call: Call) -> Run:
     """Ask for a crawl of a website or of a URL. The run starts after this request."""
     wanted = await call.body(CrawlInput)
+    await call.spend_crawls()
     if wanted.url:
         manual = WebsiteInput(url=wanted.url, frequency=MANUAL)
         website = await call.backend.catalog.websites.for_request(manual, call.customer_id)
