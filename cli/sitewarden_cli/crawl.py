@@ -1,5 +1,6 @@
 """How does `crawl` work? As a check with many seeds, whose run outlives the command and may be the services' work."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,6 +13,7 @@ from sitewarden.crawldb.records import SERVICES, Job, RunRecord
 from sitewarden.errors import InvalidInput
 from sitewarden.headers import harmless
 from sitewarden.messages import JobReady, RunStatus
+from sitewarden.runtime.process import stop_on_signals
 from sitewarden.scope import seeds_key
 from sitewarden.settings import PREFIX, Settings
 from sitewarden.urls import server_of
@@ -30,6 +32,7 @@ from sitewarden_cli.website import crawl_name, website_of
 from sitewarden_cli.workers import require_browser
 
 _SERVERS = ("broker_url", "mysql_url", "mongo_url")
+_UNINDEXED = "the crawl has ended, but indexing was stopped; the same command finishes that, and prints the result"
 
 
 def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, options: RunOptions) -> int:
@@ -58,6 +61,8 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
                 )
             if not run.status.ended:
                 return print_report(_interrupted(run, on_fleet), style)
+            if not on_fleet and not await _make_searchable(stores, website):
+                return print_report(Report(status="error", run=run.public(), changes=(), error=_UNINDEXED), style)
             status = await notify_and_conclude(targets, stores, website, run, style)
             if options.depth is None and not options.sitemap and run.pages_processed:
                 say("Only the seeds were fetched. To follow their links, add --depth N, such as --depth 3.", style)
@@ -65,6 +70,22 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
 
     with nullcontext() if on_fleet else turn_of(wanted.name, stores, style):
         return uvloop.run(crawl())
+
+
+async def _make_searchable(stores: Stores, website: Website) -> bool:
+    """After the run, when every core is free and every link is known. False if a signal stopped it."""
+    from sitewarden.mining.jobs.ranking import refresh_ranks
+    from sitewarden_cli.indexing import catch_up
+
+    async def index() -> None:
+        await refresh_ranks(stores.db, website.id)
+        await catch_up(stores)
+
+    async with asyncio.TaskGroup() as group:
+        tasks = indexing, _ = group.create_task(index()), group.create_task(stop_on_signals().wait())
+        for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[1]:
+            task.cancel()
+    return not indexing.cancelled()
 
 
 def _on_fleet(settings: Settings) -> bool:

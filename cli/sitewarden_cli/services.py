@@ -3,8 +3,10 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import structlog
 import uvloop
@@ -18,17 +20,28 @@ from sitewarden.settings import Settings, load_settings
 from sitewarden_cli.stores import Stores
 from sitewarden_cli.workers import WORKERS
 
+if TYPE_CHECKING:
+    from sitewarden.search.shards import Shards
+
 log = structlog.get_logger()
 
 
-def _api(stores: Stores, health: Health, admin_token: str | None) -> web.Application:
+def _api(stores: Stores, health: Health, admin_token: str | None, shards: "Shards") -> web.Application:
     from sitewarden.alerts import Senders
+    from sitewarden.search import Index
     from sitewarden_api import Backend, make_app
 
     settings, senders = stores.settings, Senders.from_settings(stores.settings)
     opened = stores.catalog, stores.db, stores.broker, stores.vault
+    index = Index(shards, settings.search_cache_mb * 1_000_000)
     backend = Backend(
-        *opened, admin_token, settings.max_rate, public_url=settings.public_url, senders=senders, settings=settings
+        *opened,
+        admin_token,
+        settings.max_rate,
+        public_url=settings.public_url,
+        senders=senders,
+        settings=settings,
+        index=index,
     )
 
     async def sending(app: web.Application) -> AsyncIterator[None]:
@@ -57,15 +70,39 @@ async def _work(workers: Sequence[Service], health: Health, stop: asyncio.Event)
     log.info("stopped")
 
 
+async def _run_indexer(stores: Stores, health: Health, host: str, port: int, stop: asyncio.Event) -> None:
+    from sitewarden_cli.indexing import folder_of, reachable
+    from sitewarden_indexer import Desk, Indexer, Shard
+
+    settings = stores.settings
+    secret_key, db, broker = settings.require("secret_key"), stores.db, stores.broker
+    folder = await folder_of(stores, settings.index_shard, settings.index_shards)
+    indexer = Indexer(db, broker, folder, settings.cores or 1)
+    with closing(Shard(folder)) as shard:
+        desk = Desk(folder, indexer, shard, secret_key)
+        (app := desk.app()).add_routes(health.routes())
+        async with listening(app, host, port) as url:
+            log.info("listening", url=url, shard=folder.shard, shards=folder.shards)
+            await _work(
+                [indexer.run, partial(desk.report, db.search, settings.indexer_url or reachable(url))], health, stop
+            )
+
+
 def run_service(data: Path | None, name: str, host: str, port: int) -> None:
     settings = _start(data, name)
 
     async def run() -> None:
         stop = stop_on_signals()
-        async with Stores(settings, "servers") as stores:
+        async with Stores(settings, "servers") as stores, AsyncExitStack() as stack:
             health = Health(stores.opened, stop)
+            if name == "indexer":
+                await _run_indexer(stores, health, host, port, stop)
+                return
             if name == "api":
-                workers, app = [], _api(stores, health, _given_token(settings))
+                from sitewarden_cli.indexing import fleet_of
+
+                shards = await stack.enter_async_context(fleet_of(stores))
+                workers, app = [], _api(stores, health, _given_token(settings), shards)
             else:
                 workers, app = [WORKERS[name](stores)], web.Application()
                 app.add_routes(health.routes())
@@ -78,6 +115,8 @@ def run_service(data: Path | None, name: str, host: str, port: int) -> None:
 
 def run_serve(data: Path | None, host: str, port: int) -> None:
     from sitewarden.catalog.accounts.tokens import new_token
+    from sitewarden_cli.indexing import folder_of
+    from sitewarden_indexer import Indexer, Shard
 
     settings = _start(data, "serve")
     stores = Stores(settings, "either")
@@ -89,14 +128,16 @@ def run_serve(data: Path | None, host: str, port: int) -> None:
 
     async def run() -> None:
         stop = stop_on_signals()
-        async with stores:
+        async with stores, AsyncExitStack() as stack:
             await stores.migrate()
-            health = Health(stores.opened, stop)
-            async with listening(_api(stores, health, token), host, port) as url:
+            health, folder = Health(stores.opened, stop), await folder_of(stores)
+            shard = stack.enter_context(closing(Shard(folder)))
+            indexer = Indexer(stores.db, stores.broker, folder, yields=True)
+            async with listening(_api(stores, health, token, shard), host, port) as url:
                 log.info("listening", url=url, data=str(stores.folder.path))
                 if not given:
                     print(_welcome(url, token), flush=True)
-                await _work([worker(stores) for worker in WORKERS.values()], health, stop)
+                await _work([indexer.run, *(worker(stores) for worker in WORKERS.values())], health, stop)
 
     with stores.folder.lock("serve", refuse):
         uvloop.run(run())

@@ -11,13 +11,9 @@ from sitewarden.ids import derived_id
 class Audience:
     name: str
     """The same for all who may see the same, so that it can key a cache."""
-    website_ids: frozenset[int] | None
-    """None is every website."""
+    website_ids: frozenset[int]
 
     @classmethod
     def of(cls, website_ids: Iterable[int]) -> Self:
         ordered = sorted(website_ids)
         return cls(derived_id(ordered), frozenset(ordered))
-
-
-EVERYTHING = Audience("everything", None)

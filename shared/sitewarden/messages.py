@@ -154,21 +154,12 @@ class WebsiteDeleted(Message):
     website_id: Id
 
 
-class IndexNews(Message):
-    """Each replica of the index gets its own copy, and with no indexer it goes nowhere."""
+class PagesStored(Message):
+    """These pages are new, read differently or are gone. Each indexer gets a copy, and with none it goes nowhere."""
 
+    routing_key = "pages.stored"
     website_id: Id
-
-
-class PagesStored(IndexNews):
-    """These pages are new, read differently or are gone. The crawl database says which."""
-
-    routing_key = "index.pages"
     keys: tuple[str, ...]
-
-
-class RanksMoved(IndexNews):
-    routing_key = "index.ranks"
 
 
 class DeliveryDue(Message):

@@ -1,5 +1,6 @@
 """How does the index hear that a page reads differently now, or is gone?"""
 
+import time
 from collections.abc import Sequence
 
 from sitewarden.broker import Broker
@@ -9,9 +10,12 @@ from sitewarden_crawler.visit import Visit
 
 
 def mark_news(visits: Sequence[Visit]) -> list[Visit]:
-    """Those that matter to search. Call it before their pages are stored."""
+    """Those that matter to search. The mark is stored with the page, so the index can do without the message."""
     pages = (visit for visit in visits if visit.entry.kind in (Kind.PAGE, Kind.PROBE))
-    return [visit for visit in pages if _as_searched(visit.page) != _as_searched(visit.before)]
+    news = [visit for visit in pages if _as_searched(visit.page) != _as_searched(visit.before)]
+    for visit in news:
+        visit.change_page(listed_at=time.time())
+    return news
 
 
 async def announce(broker: Broker, news: Sequence[Visit]) -> None:

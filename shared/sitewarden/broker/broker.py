@@ -57,6 +57,9 @@ class Broker:
         else:
             await self._transport.publish(message.routing_key, envelope)
 
+    async def subscribe(self, kind: type[Message], queue: str) -> None:
+        await self._transport.subscribe(queue, kind.routing_key)
+
     async def ping(self) -> None:
         await self._transport.ping()
 
@@ -74,9 +77,10 @@ class Broker:
         prefetch: int,
         stop: asyncio.Event,
         on_dead_letter: Callable[[Origin, str], Awaitable[None]] | None = None,
+        subscription: str | None = None,
     ) -> None:
         """Each message ends handled, or waiting for a retry, or in the dead-letter queue with the reason."""
-        queue = QUEUES[kind.routing_key]
+        queue = subscription or QUEUES[kind.routing_key]
 
         async def receive(envelope: Envelope) -> None:
             origin = Origin(envelope.correlation_id, envelope.origin_id, envelope.replayed)

@@ -51,6 +51,8 @@ class EmbeddedTransport:
         self._file = SqliteFile(path)
         self._wake: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._held: defaultdict[str, set[int]] = defaultdict(set)
+        self._subscriptions: dict[str, str] = {}
+        """The routing key of each. They last as long as the process."""
 
     async def migrate(self) -> None:
         await self._file.migrate(_FORMATS)
@@ -64,12 +66,17 @@ class EmbeddedTransport:
     async def publish(self, routing_key: str, envelope: Envelope) -> None:
         if queue := QUEUES.get(routing_key):
             await self.send(queue, envelope)
+        for queue in [queue for queue, key in self._subscriptions.items() if key == routing_key]:
+            await self.send(queue, envelope)
+
+    async def subscribe(self, queue: str, routing_key: str) -> None:
+        self._subscriptions[queue] = routing_key
 
     async def send(self, queue: str, envelope: Envelope, delay: float = 0) -> None:
         await self._file.write(
             f"INSERT INTO messages (queue, due, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(queue, time.time() + delay, *astuple(envelope)),
-            durable=queue not in REVIVED,
+            durable=queue not in REVIVED and queue not in self._subscriptions,
         )
         self._wake[queue].set()
 

@@ -45,6 +45,12 @@ class Transport(Store, Protocol):
     async def send(self, queue: str, envelope: Envelope, delay: float = 0) -> None:
         """Put it in one queue. While it waits out the delay it holds up no other message."""
 
+    async def subscribe(self, queue: str, routing_key: str) -> None:
+        """Make a queue that gets its own copy of those messages. Call it again every few minutes.
+
+        It is for news that its consumer can do without, and does not grow without bound once that is gone.
+        """
+
     async def listen(self, queue: str, receive: Receiver, prefetch: int, stop: asyncio.Event) -> None:
         """Pass on messages, at most `prefetch` at a time, until `stop` is set and those under way are done.
 

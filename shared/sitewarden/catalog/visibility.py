@@ -38,6 +38,10 @@ class Visibility:
         # A caller who hangs up must not take the answer from the others.
         return reading.task.result() if reading.task.done() else await asyncio.shield(reading.task)
 
+    async def everything(self) -> Audience:
+        async with self._engine.connect() as connection:
+            return Audience.of(await connection.scalars(sa.select(websites.c.id)))
+
     async def changed(self, *, publicly: bool) -> None:
         """Call it after the commit. For what was or is public, it returns once no other process trusts the old."""
         self._readings.clear()

@@ -1,7 +1,5 @@
 """What is asked of the index, and what does it answer?"""
 
-from typing import Protocol
+from sitewarden.search.index import Index
 
-
-class Index(Protocol):
-    pass
+__all__ = ["Index"]

@@ -27,6 +27,8 @@ from sitewarden.runtime.loops import pause
 # A message expires only at the head of its queue, so each length of wait has a queue. Longer waits take several hops.
 WAITS_MS = (250, 1_000, 4_000, 16_000, 64_000, 256_000, 1_024_000)
 RECONNECT_SECONDS = 1
+# When it is full the oldest messages go, and an hour after its consumer the queue goes too.
+_SUBSCRIPTION: dict[str, Any] = {"x-queue-type": "quorum", "x-max-length-bytes": 20_000_000, "x-expires": 3_600_000}
 
 log = structlog.get_logger()
 
@@ -62,6 +64,11 @@ async def _declare(channel: AbstractChannel) -> None:
         await waiting.bind(entrance)
 
 
+async def _declare_subscription(channel: AbstractChannel, name: str, routing_key: str) -> None:
+    await channel.declare_queue(dead_letters_of(name), durable=True, arguments=_SUBSCRIPTION)
+    await (await channel.declare_queue(name, durable=True, arguments=_SUBSCRIPTION)).bind(EXCHANGE, routing_key)
+
+
 class RabbitTransport:
     def __init__(self, url: str) -> None:
         make_codec_tolerant()
@@ -69,6 +76,7 @@ class RabbitTransport:
         self._opening = asyncio.Lock()
         self._connection: AbstractConnection | None = None
         self._publisher: AbstractChannel | None = None
+        self._subscriptions: dict[str, str] = {}
 
     async def _open(self) -> tuple[AbstractConnection, AbstractChannel]:
         async with self._opening:
@@ -79,6 +87,8 @@ class RabbitTransport:
                 # By default an unroutable publish returns as if it had arrived.
                 channel = await self._connection.channel(publisher_confirms=True, on_return_raises=True)
                 await _declare(channel)
+                for name, routing_key in list(self._subscriptions.items()):
+                    await _declare_subscription(channel, name, routing_key)
                 self._publisher = channel
             return self._connection, self._publisher
 
@@ -112,6 +122,11 @@ class RabbitTransport:
         message = pack(envelope, wait_ms)
         target = await channel.get_exchange(exchange, ensure=False) if exchange else channel.default_exchange
         await target.publish(message, routing_key, mandatory=mandatory)
+
+    async def subscribe(self, queue: str, routing_key: str) -> None:
+        self._subscriptions[queue] = routing_key
+        _, channel = await bounded(self._open())
+        await bounded(_declare_subscription(channel, queue, routing_key))
 
     async def depth(self, queue: str) -> int:
         _, channel = await bounded(self._open())

@@ -1,0 +1,99 @@
+"""Which fields does the reverse index have, and what goes into each?"""
+
+from collections import Counter
+from collections.abc import Iterable
+from math import log2
+from pathlib import Path
+from urllib.parse import unquote
+
+import tantivy
+
+from sitewarden.search.query import sites_of
+from sitewarden.search.words import MAX_WORD_BYTES, indexed, words_of
+from sitewarden_indexer.content import Outline
+from sitewarden_indexer.passages import Passages
+from sitewarden_indexer.register import Entry
+
+ALL = "all"
+"""Every word that finds the page. The other fields only add to its score."""
+WITH_PHRASES = (ALL, "title", "headings", "terms", "anchors")
+WITHOUT_PHRASES = ("body", "address")
+NAMES = "names"
+"""Each title, heading, term and link text as a whole."""
+
+MAX_ANCHOR_TEXTS = 1000
+MAX_NAME_WORDS = 8
+RANK_WEIGHT = 0.02
+"""The share that a page's score gains when its link rank doubles."""
+MAX_DOUBLINGS = 8
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("id", indexed=True, fast=True)
+    builder.add_float_field("weight", fast=True)
+    for name in ("website", "site", NAMES):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="freq" if name == NAMES else "basic")
+    for name in (*WITH_PHRASES, *WITHOUT_PHRASES):
+        builder.add_text_field(
+            name, tokenizer_name="words", index_option="position" if name in WITH_PHRASES else "freq"
+        )
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def open_index(path: Path, *, create: bool = False) -> tantivy.Index:
+    if create:
+        path.mkdir()
+    index = tantivy.Index(SCHEMA, str(path)) if create else tantivy.Index.open(str(path))
+    index.config_reader("manual")
+    words = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    index.register_tokenizer("words", words.filter(tantivy.Filter.remove_long(MAX_WORD_BYTES)).build())
+    return index
+
+
+def rank_step(rank: float) -> int:
+    """In whole doublings, so that the small moves which any new link causes rewrite few pages."""
+    return max(-MAX_DOUBLINGS, min(MAX_DOUBLINGS, round(log2(max(rank, 1e-9)))))
+
+
+def name_of(words: Iterable[str]) -> str:
+    """The order of the words does not count, nor does a section's number."""
+    return " ".join(sorted({word for word in words if not word.isdigit()}))
+
+
+def _names(lines: Iterable[str]) -> list[str]:
+    return [name for words in map(words_of, lines) if len(words) <= MAX_NAME_WORDS and (name := name_of(words))]
+
+
+def _damped(anchors: list[str]) -> list[str]:
+    """A text counts once more each time that the number of pages which use it doubles."""
+    common = Counter(anchors).most_common(MAX_ANCHOR_TEXTS)
+    return [text for text, count in common for _ in range(count.bit_length())]
+
+
+def document(number: int, entry: Entry) -> tantivy.Document:
+    content, outline, anchors = entry.content, Outline.unpack(entry.content.outline), _damped(entry.anchors)
+    words = {
+        "title": indexed(content.title),
+        "anchors": indexed("\n".join(anchors)),
+        "address": indexed(unquote(entry.url.split("/", 3)[3].partition("?")[0].rsplit(".", 1)[0])),
+    }
+    words[ALL] = "\n".join([*words.values(), indexed(f"{Passages(content.passages).text()}\n{content.lead}")])
+    words |= {"headings": indexed(outline.headings), "body": indexed(outline.body)}
+    words["terms"] = indexed(f"{outline.terms}\n{outline.ids}")
+    made = tantivy.Document()
+    made.add_integer("id", number)
+    # tantivy multiplies the score by log2(2 + weight).
+    made.add_float("weight", 2 ** (1 + RANK_WEIGHT * (entry.rank + MAX_DOUBLINGS)) - 2)
+    made.add_text("website", str(entry.website_id))
+    for site in sites_of(entry.url):
+        made.add_text("site", site)
+    labels = f"{content.title}\n{outline.headings}\n{outline.terms}\n{outline.ids}".split("\n")
+    for name in _names([*labels, *anchors]):
+        made.add_text(NAMES, name)
+    for field, text in words.items():
+        made.add_text(field, text)
+    return made

@@ -1,0 +1,109 @@
+"""What was meant by a query that finds nothing? Only pages that the asker may see have a say in that."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from sitewarden.search.query import Query, Term
+from sitewarden.search.shards import Correction
+from sitewarden.search.words import is_unspaced, spaced
+from sitewarden_indexer.fields import ALL
+from sitewarden_indexer.matching import Filter, Matcher
+
+SHORTEST = 4
+SHORTEST_FOR_TWO_EDITS = 9
+LONGEST = 40
+MAX_TERMS = 8
+MAX_TRIES = 30
+CHOICES = 5
+COMMONER = 5
+"""A word that exists is taken for a slip only if its neighbour is on so many times the pages."""
+TAKING_APART = 1.5
+"""It counts as so many edits."""
+
+_HEAD = 3
+_OTHER_ALPHABETS = ("абвгдежзиклмнопрстуфхцчшщъыьэюяієґ", "αβγδεζηθικλμνξοπρστυφχψω")
+
+
+class _Choice(NamedTuple):
+    edits: float
+    pages: int
+    terms: tuple[Term, ...]
+
+
+def correct(matcher: Matcher, query: Query, within: Filter) -> Correction | None:
+    if len(query.terms) > MAX_TERMS:
+        return None
+    choices = []
+    for term in query.terms:
+        choices.append(sorted(_choices(matcher, term, within), key=lambda c: (c.edits, -c.pages, c.terms))[:CHOICES])
+        if not choices[-1]:
+            return None
+    while prod(map(len, choices)) > MAX_TRIES**2:
+        max(choices, key=len).pop()
+    found: list[Correction] = []
+    tries = sorted((sum(choice.edits for choice in chosen), chosen) for chosen in product(*choices))
+    for edits, chosen in tries[:MAX_TRIES]:
+        if found and edits > found[0].edits:
+            break
+        terms = tuple(term for choice in chosen for term in choice.terms)
+        if edits and (pages := matcher.count(terms, within)):
+            found.append(Correction(edits, -pages, query._replace(terms=terms)))
+    return min(found, default=None)
+
+
+def _choices(matcher: Matcher, term: Term, within: Filter) -> Iterator[_Choice]:
+    pages, word = matcher.count([term], within), term.text
+    if pages:
+        yield _Choice(0, pages, (term,))
+    if term.quoted or len(word) > LONGEST:
+        return
+    if is_unspaced(word):
+        if not pages and (pieces := _pieces(matcher, word, within)):
+            yield _Choice(TAKING_APART, 1, pieces)
+        return
+    if "_" in word and not pages:
+        yield _Choice(TAKING_APART, 1, (Term(" ".join(spaced(word).split()), quoted=True),))
+    for other, edits in _neighbours(matcher, word).items():
+        if (theirs := matcher.count([Term(other, quoted=True)], within)) > COMMONER * pages:
+            yield _Choice(edits, theirs, (Term(other),))
+
+
+def _neighbours(matcher: Matcher, word: str) -> dict[str, int]:
+    """With their distances. Slips in the first letters are tried one by one, and the rest found by those letters."""
+    if len(word) < SHORTEST:
+        return {}
+    alphabet = next((letters for letters in _OTHER_ALPHABETS if word[0] in letters), f"{ascii_lowercase}_")
+    slips = set()
+    for at in range(_HEAD):
+        head, tail = word[:at], word[at:]
+        slips |= {head + tail[1:], head + tail[1] + tail[0] + tail[2:]}
+        slips |= {head + letter + rest for letter in alphabet for rest in (tail, tail[1:])}
+    near = {slip: 1 for slip in slips if matcher.searcher.doc_freq(ALL, slip)}
+    alike = [other for other, _ in matcher.searcher.terms_with_prefix(ALL, word[:_HEAD])]
+    most = 2 if len(word) >= SHORTEST_FOR_TWO_EDITS else 1
+    for other, edits, _ in process.extract(word, alike, scorer=OSA.distance, score_cutoff=most, limit=None):
+        near[other] = edits
+    # Another number is another thing.
+    return {other: edits for other, edits in near.items() if other != word and _digits(other) == _digits(word)}
+
+
+def _digits(word: str) -> list[str]:
+    return [character for character in word if character.isdigit()]
+
+
+def _pieces(matcher: Matcher, run: str, within: Filter) -> tuple[Term, ...]:
+    """The longest pieces that pages have, unless most are single characters, which any long page has."""
+    pieces: list[Term] = []
+    while run:
+        length = 1
+        while length < len(run) and matcher.count([Term(run[: length + 1])], within):
+            length += 1
+        pieces.append(Term(run[:length]))
+        run = run[length:]
+    return tuple(pieces) if 2 * sum(len(piece.text) == 1 for piece in pieces) <= len(pieces) else ()
