@@ -1,5 +1,7 @@
 """How does a request reach its handler? Past the token check, and with every error turned into a problem."""
 
+import asyncio
+from collections.abc import AsyncIterator
 from functools import partial
 
 import structlog
@@ -7,8 +9,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Counter
 
+from sitewarden.catalog.accounts.expiry import delete_expired
 from sitewarden.catalog.accounts.tokens import token_digest
+from sitewarden.clock import utc_now
 from sitewarden.runtime.health import Health
+from sitewarden.runtime.loops import pause, repeat
 from sitewarden_api import dashboard, reference
 from sitewarden_api.atom import read_feed
 from sitewarden_api.call import Backend, Call
@@ -20,11 +25,14 @@ from sitewarden_api.problems import Problem, expected, unauthorised
 from sitewarden_api.routes import ROUTES
 from sitewarden_api.routing import MAX_BODY_BYTES, Route, least_for
 
+EXPIRE_FIRST_SECONDS = 60
+EXPIRE_SECONDS = 900
+
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self';"
-        " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        " frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     # The sign-in link and the feeds have their secrets in their addresses.
     "Referrer-Policy": "no-referrer",
@@ -44,7 +52,7 @@ def make_app(backend: Backend, health: Health) -> web.Application:
         except Exception as error:
             problem = await _as_problem(error, request, health)
             browsing = "text/html" in request.headers.get("Accept", "") and not request.path.startswith("/api/")
-            response = await dashboard.error_page(problem) if browsing else problem.response()
+            response = await dashboard.error_page(problem, request) if browsing else problem.response()
         REPLIES.labels(_route_name(request), response.status).inc()
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
@@ -54,7 +62,24 @@ def make_app(backend: Backend, health: Health) -> web.Application:
     app.add_routes([*health.routes(), *reference.routes(), web.get(FEED, partial(read_feed, backend))])
     app.add_routes(dashboard.routes(backend))
     app.add_routes(web.route(route.method, PREFIX + route.path, partial(_answer, backend, route)) for route in ROUTES)
+    app.cleanup_ctx.append(partial(_expiring, backend))
     return app
+
+
+async def _expiring(backend: Backend, app: web.Application) -> AsyncIterator[None]:
+    async def expire() -> None:
+        await delete_expired(backend.catalog.engine, utc_now(), backend.settings.audit_days)
+
+    async def keep_expiring() -> None:
+        # The service listens before its stores are up.
+        await pause(EXPIRE_FIRST_SECONDS, stop)
+        await repeat("expiry", expire, EXPIRE_SECONDS, stop)
+
+    stop = asyncio.Event()
+    task = asyncio.create_task(keep_expiring())
+    yield
+    stop.set()
+    await task
 
 
 def _route_name(request: web.Request) -> str:
@@ -69,7 +94,7 @@ async def _answer(backend: Backend, route: Route, request: web.Request) -> web.R
     if not caller or (caller is STRANGER and least > Who.ANYONE):
         raise unauthorised()
     request = limited(request, route.max_body_bytes)
-    call = Call(request, backend, caller.customer_id, caller.who is Who.OPERATOR, caller=caller)
+    call = Call(request, backend, caller)
     return await let_through(call, least, "api", route.handler.__name__, partial(_reply, route, call))
 
 

@@ -12,14 +12,17 @@ from sitewarden.admission import Admission
 from sitewarden.alerts import Senders
 from sitewarden.broker import Broker
 from sitewarden.catalog import Catalog
+from sitewarden.catalog.accounts.passwords import Passwords
 from sitewarden.catalog.accounts.quotas import spend_crawls
+from sitewarden.catalog.accounts.roles import Role
+from sitewarden.catalog.accounts.sessions import Holder
 from sitewarden.catalog.feeds import Feeds
 from sitewarden.crawldb import CrawlDb
 from sitewarden.search import Index
 from sitewarden.settings import Settings
 from sitewarden.vault import Vault
 from sitewarden.websites import Website
-from sitewarden_api.callers import STRANGER, Bearers, Caller, Who
+from sitewarden_api.callers import Bearers, Caller, Who
 from sitewarden_api.links import base_url
 from sitewarden_api.problems import not_found, unauthorised
 from sitewarden_api.throttle import Throttle
@@ -43,6 +46,7 @@ class Backend:
     settings: Settings = field(default_factory=Settings)
     index: Index | None = None
     throttle: Throttle = field(init=False, default_factory=Throttle)
+    passwords: Passwords = field(init=False, default_factory=Passwords)
     bearers: Bearers = field(init=False)
 
     def __post_init__(self) -> None:
@@ -73,26 +77,33 @@ class Call:
 
     request: web.Request
     backend: Backend
-    owner: int | None
-    is_admin: bool
-    _: KW_ONLY
-    caller: Caller = STRANGER
-    trail: Trail = field(default_factory=Trail)
+    caller: Caller
+    trail: Trail = field(init=False, default_factory=Trail)
 
     @classmethod
     def of(cls, request: web.Request, backend: Backend, caller: Caller) -> "Call":
-        return cls(request, backend, caller.customer_id, caller.who is Who.OPERATOR, caller=caller)
+        return Call(request, backend, caller)
 
     @property
     def signed_in(self) -> bool:
         """False only on a route that is open to anyone."""
-        return self.owner is not None
+        return self.caller.customer_id is not None
 
     @property
     def customer_id(self) -> int:
-        if self.owner is None:
+        if self.caller.customer_id is None:
             raise unauthorised()
-        return self.owner
+        return self.caller.customer_id
+
+    @property
+    def role(self) -> Role:
+        if self.caller.role is None:
+            raise unauthorised()
+        return self.caller.role
+
+    @property
+    def holder(self) -> Holder:
+        return Holder(self.customer_id, self.caller.user_id, self.caller.token_id)
 
     @property
     def is_operator(self) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import IntEnum
 from hmac import compare_digest
 
+from sitewarden.catalog.accounts.lockout import KeyInHand
 from sitewarden.catalog.accounts.roles import Role
 from sitewarden.catalog.accounts.tokens import Tokens, token_digest
 from sitewarden.catalog.customers import DEFAULT_CUSTOMER
@@ -36,6 +37,11 @@ class Caller:
     token_id: int | None = None
     expires_at: datetime | None = None
     request_rate: float | None = None
+    session_id: int | None = None
+
+    @property
+    def key(self) -> KeyInHand:
+        return KeyInHand(self.token_id, is_admin_token=not (self.user_id or self.token_id))
 
     @property
     def who(self) -> Who:

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from aiohttp import web
 from pydantic import ValidationError
 
+from sitewarden.catalog.accounts.lockout import Conflict
 from sitewarden.catalog.accounts.quotas import QuotaExceeded
 from sitewarden.catalog.accounts.tallies import TooOften
 from sitewarden.errors import InvalidInput
@@ -64,6 +65,8 @@ def expected(error: Exception) -> Problem | None:
             return Problem(400, explain(error))
         case ValidationError():
             return Problem(422, explain(error), causes(error))
+        case Conflict():
+            return Problem(409, str(error))
         case QuotaExceeded():
             return Problem(403, str(error))
         case TooOften():

@@ -1,3 +1,4 @@
+import re
 from base64 import urlsafe_b64decode
 from datetime import timedelta
 
@@ -8,6 +9,8 @@ from sitewarden.clock import utc_now
 from sitewarden.vault import Vault
 from sitewarden_api import sign_in_link
 from sitewarden_api.dashboard import PAGES, session
+from sitewarden_api.routing import Who
+from tests.support.accounts import Browser
 from tests.support.dashboard import Visitor, signed_in
 from tests.support.records import URL
 
@@ -16,6 +19,10 @@ COOKIE = session.SESSION.name
 
 def cookie_of(visitor):
     return visitor.reply.history[0].cookies[COOKIE]
+
+
+def path_of(page):
+    return re.sub(r"{[^/]+}", "1", page.path)
 
 
 async def accepts(api, cookie):
@@ -57,6 +64,13 @@ async def test_a_session_holds_on_a_replica_and_ends_with_its_time_token_or_key(
     assert not await accepts(api, cookie)
 
 
+async def test_signing_out_voids_a_copy_of_the_cookie_on_every_replica(api, replica):
+    cookie, other = cookie_of(visitor := await Browser(api).with_token("admin-token")).value, await replica()
+    assert await accepts(other, cookie)
+    await visitor.press("Sign out")
+    assert not await accepts(other, cookie)
+
+
 async def test_the_cookie_is_secure_where_the_browser_uses_https(replica):
     api = await replica(public_url="https://watch.example")
     for headers, secure in (({"Host": "watch.example"}, True), ({"X-Forwarded-Proto": "https"}, True), ({}, False)):
@@ -71,17 +85,17 @@ async def test_no_redirect_leaves_the_dashboard(api):
 
 
 async def test_every_page_needs_a_session(api):
-    for page in PAGES:
-        assert (await Visitor(api).open(page.path.format(id=1), method=page.method)).texts("h1") == ["Sign in"]
+    for page in (page for page in PAGES if page.who is not Who.ANYONE):
+        assert (await Visitor(api).open(path_of(page), method=page.method)).texts("h1") == ["Sign in"]
 
 
 async def test_every_form_needs_its_own_sessions_key_and_site(api):
     await api("POST", "/websites", {"url": URL})
     await api("POST", "/feeds", {})
     change = await api.found()
-    [stale, *_] = (await signed_in(api)).values("[name=csrf]", "value")
+    [stale, *_] = (await Browser(api).with_token("admin-token")).values("[name=csrf]", "value")
     [key, *_] = (visitor := await signed_in(api)).values("[name=csrf]", "value")
-    for path in ["/sign-in", *(page.path.format(id=1) for page in PAGES if page.method == "POST")]:
+    for path in ["/sign-in", *(path_of(page) for page in PAGES if page.method == "POST")]:
         for csrf, site in (("", "same-origin"), ("é", "same-origin"), (stale, "same-origin"), (key, "same-site")):
             form = {"csrf": csrf, "ids": change.id, "token": "admin-token"}
             await visitor.open(path, 403, "POST", {"Sec-Fetch-Site": site}, data=form)

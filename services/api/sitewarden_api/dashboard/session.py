@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from aiohttp import web
 from pydantic import Field
 
+from sitewarden.catalog.accounts.sessions import LIFETIME
 from sitewarden.clock import utc_now
 from sitewarden.vault import WrongKey
 from sitewarden.wire import Model
@@ -27,8 +28,22 @@ class FormKey(Model):
 
 
 class Session(FormKey):
-    token: str = Field(repr=False)
+    secret: str = Field(repr=False)
+    """Of its row in the catalog, without which it is void."""
+    token_digest: str = Field("", repr=False)
     """Checked at every request, so a session ends with its token."""
+    vouched: bool = False
+    """It holds only while the proxy names the same user."""
+
+
+class Mark(Model):
+    """This browser has given a user's password before."""
+
+    mark: str = Field(repr=False)
+
+
+class Offer(Model):
+    """The next page offers to create a password."""
 
 
 class Notice(Model):
@@ -71,6 +86,8 @@ class Cookie(Generic[M]):
         response.del_cookie(self.name)
 
 
-SESSION = Cookie("sitewarden_session", Session, 7 * 86400)
+SESSION = Cookie("sitewarden_session", Session, int(LIFETIME.total_seconds()))
 SIGNING_IN = Cookie("sitewarden_signing_in", FormKey, 86400)
+MARK = Cookie("sitewarden_mark", Mark, 365 * 86400)
+OFFER = Cookie("sitewarden_offer", Offer, 60)
 NOTICE = Cookie("sitewarden_notice", Notice, 60)

@@ -9,17 +9,20 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from sitewarden.catalog.accounts.tokens import token_digest
 from sitewarden_api.call import Backend, Call
 from sitewarden_api.callers import STRANGER, Caller, Who
 from sitewarden_api.dashboard.assets import ASSETS
 from sitewarden_api.dashboard.forms import Posted, Upload, read_form
-from sitewarden_api.dashboard.session import NOTICE, SESSION, FormKey, Notice, Session
+from sitewarden_api.dashboard.readers import open_vouched_session, reader_of
+from sitewarden_api.dashboard.session import NOTICE, OFFER, SESSION, FormKey, Notice, Session
 from sitewarden_api.gate import let_through, limited, throttle
 from sitewarden_api.links import SIGN_IN
 from sitewarden_api.problems import Problem
+from sitewarden_api.proxies import vouched_name
 from sitewarden_api.routing import MAX_BODY_BYTES, least_for
 from sitewarden_api.templating import TEMPLATES
+
+_READER = web.RequestKey[dict[str, object]]("reader")
 
 # Browsers read a backslash as a slash and drop tabs and line breaks, so either could make `//another.site`.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
@@ -42,15 +45,21 @@ class Visit(Call):
 
     async def show(self, template: str, status: int = 200, /, **values: object) -> web.Response:
         notice = NOTICE.read(self.backend, self.request) if self.signed_in else None
-        usual = {"notice": notice, "here": self.request.rel_url.raw_path_qs, **_about(self.caller, self.session)}
-        response = await render(template, status, **usual | values)
+        offer = self.signed_in and OFFER.read(self.backend, self.request) is not None
+        usual = {"notice": notice, "offer_password": offer, "here": self.request.rel_url.raw_path_qs}
+        response = await render(template, status, **usual | _about(self.caller, self.session) | values)
         if notice:
             NOTICE.clear(response)
+        if offer:
+            OFFER.clear(response)
         return response
 
     def back(self, notice: Notice) -> web.Response:
         """To the page that the form was on."""
-        response = redirect(self.form.get("back"))
+        return self.go(self.form.get("back"), notice)
+
+    def go(self, path: str | None, notice: Notice) -> web.Response:
+        response = redirect(path)
         NOTICE.write(self.backend, self.request, response, notice)
         return response
 
@@ -68,19 +77,25 @@ class Page:
 
 async def answer(backend: Backend, page: Page, request: web.Request) -> web.Response:
     posting, least = page.method != "GET", least_for(page.method, page.who)
-    session = SESSION.read(backend, request)
-    caller = (session and await backend.bearers.identify(token_digest(session.token))) or STRANGER
+    session = brought = SESSION.read(backend, request)
+    caller = await reader_of(backend, request, session) or STRANGER
     throttle(backend, request, caller, "dashboard")
+    if caller is STRANGER and not posting and (name := vouched_name(request, backend.settings)):
+        session = await open_vouched_session(backend, request, name)
+        caller = await reader_of(backend, request, session) or STRANGER
     if caller is STRANGER and least > Who.ANYONE:
         return await _to_sign_in(request, posting)
+    request[_READER] = _about(caller, session)
     request = limited(request, page.max_body_bytes)
     posted = await read_form(request) if posting else Posted()
     form = dict(posted.fields)
     if posting and not is_own_form(request, form, session):
         raise Problem(403, "the form is out of date, or came from another site; load the page again and retry")
-    operator = caller.who is Who.OPERATOR
-    visit = Visit(request, backend, caller.customer_id, operator, session, form, posted, caller=caller)
-    return await let_through(visit, least, "dashboard", page.handler.__name__, partial(page.handler, visit))
+    visit = Visit(request, backend, caller, session, form, posted)
+    response = await let_through(visit, least, "dashboard", page.handler.__name__, partial(page.handler, visit))
+    if session and session is not brought:
+        SESSION.write(backend, request, response, session)
+    return response
 
 
 async def _to_sign_in(request: web.Request, posting: bool) -> web.Response:
@@ -122,12 +137,12 @@ def redirect(path: str | None) -> web.Response:
 
 async def render(template: str, status: int, /, **values: object) -> web.Response:
     # Comparing a page of long texts would hold up the crawlers that share this loop in `serve`.
-    usual = {"assets": ASSETS, "notice": None, "here": "/", **_about(STRANGER, None)}
+    usual = {"assets": ASSETS, "notice": None, "offer_password": False, "here": "/", **_about(STRANGER, None)}
     text = await asyncio.to_thread(TEMPLATES.get_template(template).render, usual | values)
     return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
 
 
-async def error_page(problem: Problem) -> web.Response:
-    response = await render("error.html", problem.document.status, problem=problem.document)
+async def error_page(problem: Problem, request: web.Request) -> web.Response:
+    response = await render("error.html", problem.document.status, problem=problem.document, **request.get(_READER, {}))
     response.headers.update(problem.headers or {})
     return response

@@ -11,7 +11,7 @@ from sitewarden.catalog.accounts import schema
 from sitewarden.catalog.accounts.tallies import Allowance, Tallies
 from sitewarden.catalog.schema import metadata
 from sitewarden.errors import InvalidInput
-from sitewarden.schedule import MANUAL, _interval, _shortest_cron_gap, check_frequency
+from sitewarden.schedule import check_frequency, shortest_gap
 from sitewarden.websites import WebsiteSettings
 from sitewarden.wire import Input
 
@@ -23,10 +23,6 @@ Amount = Annotated[int, Field(ge=0, le=1_000_000_000)]
 
 class QuotaExceeded(InvalidInput):
     pass
-
-
-def _gap(frequency: str) -> timedelta:
-    return timedelta.max if frequency == MANUAL else _interval(frequency) or _shortest_cron_gap(frequency)
 
 
 class Quotas(Input):
@@ -55,7 +51,7 @@ class Quotas(Input):
         most: dict[str, object] = {}
         if self.pages_per_run and website.max_pages > self.pages_per_run:
             most["max_pages"] = self.pages_per_run
-        if self.shortest_frequency and _gap(website.frequency) < _gap(self.shortest_frequency):
+        if self.shortest_frequency and shortest_gap(website.frequency) < shortest_gap(self.shortest_frequency):
             most["frequency"] = self.shortest_frequency
         return most | {name: False for name in ("render", "archive") if getattr(website, name) > getattr(self, name)}
 

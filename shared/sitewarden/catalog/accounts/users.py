@@ -54,7 +54,7 @@ class Users:
             try:
                 added = await connection.execute(users.insert().values(customer_id=customer_id, **row))
             except IntegrityError:
-                raise Conflict("name: it is taken; choose another, such as an e-mail address") from None
+                raise Conflict("that name is taken; choose another, such as an e-mail address") from None
             return _login((await connection.execute(users.select().filter_by(id=added.lastrowid))).one())
 
     async def get(self, customer_id: int, user_id: int) -> Login | None:
@@ -67,6 +67,10 @@ class Users:
             return None
         async with self._engine.connect() as connection:
             return await _find(connection, name=name)
+
+    async def any_password(self) -> bool:
+        async with self._engine.connect() as connection:
+            return bool(await connection.scalar(sa.select(sa.exists().where(users.c.password_hash.is_not(None)))))
 
     async def page(self, customer_id: int, after: int, limit: int) -> list[User]:
         query = users.select().where(users.c.customer_id == customer_id, users.c.id > after)
