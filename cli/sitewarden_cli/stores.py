@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Literal, Self
 from sitewarden.broker import Broker
 from sitewarden.broker.transport import Transport
 from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.port.snapshots import Bucket
 from sitewarden.errors import SitewardenError
 from sitewarden.messages import Message, RunFinished
 from sitewarden.runtime.health import Store
 from sitewarden.runtime.logs import describe
-from sitewarden.settings import Settings
+from sitewarden.settings import PREFIX, Settings
 from sitewarden.vault import Vault
 from sitewarden_cli.folder import DataFolder
 
@@ -101,13 +102,26 @@ class Stores:
         if url := self._server("mongo_url"):
             from sitewarden.crawldb.mongo import MongoCrawlDb
 
-            db = MongoCrawlDb(url)
+            db = MongoCrawlDb(url, self._bucket())
         else:
             from sitewarden.crawldb.sqlite import SqliteCrawlDb
 
-            db = SqliteCrawlDb(self.folder.path / "crawl.db")
+            db = SqliteCrawlDb(self.folder.path / "crawl.db", self._bucket())
         self.opened["crawl database"] = db
         return db
+
+    def _bucket(self) -> Bucket | None:
+        settings = self.settings
+        if not settings.s3_url:
+            return None
+        try:
+            from sitewarden.archive.bucket import S3Bucket
+        except ModuleNotFoundError:
+            raise SitewardenError(f"{PREFIX}S3_URL needs the `s3` extra: pip install 'sitewarden[s3]'") from None
+        keys = settings.require("s3_access_key"), settings.require("s3_secret_key")
+        bucket = S3Bucket(settings.s3_url, *keys, settings.s3_region, settings.s3_min_bytes)
+        self.opened["object storage"] = bucket
+        return bucket
 
     async def migrate(self) -> None:
         """Open all three, and bring them up to date."""

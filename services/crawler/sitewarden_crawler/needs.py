@@ -125,6 +125,7 @@ def _in_css(text: str) -> Iterator[str]:
 
 def _unescaped(escape: re.Match[str]) -> str:
     try:
-        return chr(int(escape[0][1:], 16))
+        code = int(escape[0][1:], 16)
     except ValueError:
         return escape[0][1:].replace("\n", "")
+    return chr(code) if 0 < code < 0xD800 or 0xE000 <= code <= 0x10FFFF else "\ufffd"

@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
 
 import zstandard
 
 from sitewarden.archive import records
 from sitewarden.archive.records import Original, Record
+from sitewarden.archive.selection import Selection
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Snapshot
@@ -18,17 +17,6 @@ BYTES_AT_ONCE = 4_000_000
 """Or one body, if it is larger."""
 
 _SCREENSHOT_BYTES = 500_000
-
-
-@dataclass(frozen=True, slots=True)
-class Selection:
-    since: datetime | None = None
-    until: datetime | None = None
-    latest: bool = False
-    """Only each page's newest, as of `until`."""
-
-    def covers(self, moment: datetime) -> bool:
-        return (self.since or moment) <= moment <= (self.until or moment)
 
 
 class Warc:

@@ -1,0 +1,60 @@
+"""Replay a WARC with pywb, for the slow tests: `python -m tools.replay` installs it.
+
+It pins old libraries, so it has an environment of its own, locked in pywb.txt.
+"""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tools.stack import free_ports
+
+VENV = Path(__file__).resolve().parent.parent / ".cache/pywb"
+PINS = Path(__file__).with_name("pywb.txt")
+PATIENCE = 120
+
+
+def install() -> None:
+    stamp, wanted = VENV / "installed", f"{VENV}\n{sys.version}\n{PINS.read_text()}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing pywb (100 MB)", flush=True)
+    shutil.rmtree(VENV, ignore_errors=True)
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--python", sys.executable, VENV], check=True)
+    subprocess.run([*uv, "pip", "sync", "--python", VENV, "--compile-bytecode", PINS], check=True)
+    stamp.write_text(wanted)
+
+
+@contextmanager
+def replaying(warc: Path, folder: Path) -> Iterator[str]:
+    """Gives the address of a collection that holds the file."""
+    for arguments in (["init", "crawl"], ["add", "crawl", str(warc)]):
+        subprocess.run([VENV / "bin/wb-manager", *arguments], cwd=folder, check=True)
+    (port,), log = free_ports(1), folder / "wayback.log"
+    command = [str(VENV / "bin/wayback"), "--bind", "127.0.0.1", "--port", str(port)]
+    with log.open("wb") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as server:
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while not _listens(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise SystemExit(f"pywb did not start. Its log ends:\n{log.read_text()[-2000:]}")
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}/crawl"
+        finally:
+            server.kill()
+
+
+def _listens(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=2):
+        return True
+    return False
+
+
+if __name__ == "__main__":
+    install()
