@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import islice, pairwise
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -25,6 +26,7 @@ _PART = re.compile(r"([0-9]{1,8})([smhdw])")
 _CRON_NAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 
 
+@lru_cache(maxsize=256)
 def check_frequency(frequency: str) -> str:
     frequency = " ".join(frequency.split())
     if frequency == MANUAL:
@@ -40,6 +42,16 @@ def check_frequency(frequency: str) -> str:
 def shortest_gap(frequency: str) -> timedelta:
     """Between two scheduled runs."""
     return timedelta.max if frequency == MANUAL else _interval(frequency) or _shortest_cron_gap(frequency)
+
+
+def as_duration(seconds: int) -> str:
+    """Such as `1d12h`."""
+    parts = []
+    for unit, size in reversed(_UNITS.items()):
+        if unit != "w" or seconds % size == 0:
+            whole, seconds = divmod(seconds, size)
+            parts.append(f"{whole}{unit}" if whole else "")
+    return "".join(parts) or "0s"
 
 
 def check_timezone(name: str) -> str:

@@ -35,21 +35,27 @@ class Channels:
         self._vault = vault
 
     async def add(self, customer_id: int, channel: ChannelInput) -> Channel:
+        async with self._engine.begin() as connection:
+            return await self.add_in(connection, customer_id, channel)
+
+    async def add_in(self, connection: AsyncConnection, customer_id: int, channel: ChannelInput) -> Channel:
         row = {"customer_id": customer_id, "kind": channel.kind, "name": channel.name, "created_at": utc_now()}
         target = _target(channel)
-        async with self._engine.begin() as connection:
-            await make_room(connection, customer_id, "channels")
-            added = await connection.execute(channels.insert().values(sealed_target=self._vault.seal(target), **row))
+        await make_room(connection, customer_id, "channels")
+        added = await connection.execute(channels.insert().values(sealed_target=self._vault.seal(target), **row))
         return Channel.model_validate({**row, **target, "id": added.lastrowid})
 
     async def edit(self, channel_id: int, channel: ChannelInput) -> Channel | None:
-        old = await self.get(channel_id)
-        values = {"name": channel.name, "sealed_target": self._vault.seal(_target(channel))}
-        async with self._engine.begin() as connection:
-            await connection.execute(channels.update().where(channels.c.id == channel_id).values(values))
-            if old and (old.url, old.to) != (channel.url or "", channel.to or ""):
-                await _start_afresh(connection, channel_id)
+        if old := await self.get(channel_id):
+            async with self._engine.begin() as connection:
+                await self.edit_in(connection, old, channel)
         return await self.get(channel_id)
+
+    async def edit_in(self, connection: AsyncConnection, old: Channel, channel: ChannelInput) -> None:
+        values = {"name": channel.name, "sealed_target": self._vault.seal(_target(channel))}
+        await connection.execute(channels.update().where(channels.c.id == old.id).values(values))
+        if (old.url, old.to) != (channel.url or "", channel.to or ""):
+            await _start_afresh(connection, old.id)
 
     async def get(self, channel_id: int) -> Channel | None:
         return next(iter(await self._read(channels.select().where(channels.c.id == channel_id))), None)
