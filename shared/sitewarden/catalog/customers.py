@@ -9,12 +9,10 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from sitewarden.catalog.accounts import schema
 from sitewarden.catalog.accounts.quotas import Counted, Quotas, parse
 from sitewarden.catalog.accounts.roles import Role
-from sitewarden.catalog.accounts.tokens import issue, new_token, token_digest
+from sitewarden.catalog.accounts.tokens import issue
 from sitewarden.catalog.schema import customers, metadata
 from sitewarden.clock import utc_now
 from sitewarden.wire import Model
-
-__all__ = ["DEFAULT_CUSTOMER", "Customer", "Customers", "new_token", "token_digest"]
 
 DEFAULT_CUSTOMER = 1
 
