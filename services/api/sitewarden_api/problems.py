@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from sitewarden.catalog.accounts.lockout import Conflict
 from sitewarden.catalog.accounts.quotas import QuotaExceeded
 from sitewarden.catalog.accounts.tallies import TooOften
+from sitewarden.crawldb.port.snapshots import BucketUnavailable
 from sitewarden.errors import InvalidInput
 from sitewarden.vault import WrongKey
 from sitewarden.wire import Model, causes, explain
@@ -75,6 +76,8 @@ def expected(error: Exception) -> Problem | None:
             return Problem(422, str(error))
         case web.RequestPayloadError():
             return Problem(400, "the body cannot be read as its headers describe it")
+        case BucketUnavailable():
+            return Problem(503, str(error), headers={"Retry-After": "5"})
         case WrongKey():
             return Problem(500, str(error))
     return None
