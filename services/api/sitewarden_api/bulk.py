@@ -85,7 +85,7 @@ async def _ids(call: Call, order: BulkInput) -> list[int]:
 async def act(call: Call, order: BulkInput) -> BulkResult:
     ids = await _ids(call, order)
     if order.expected not in (None, len(ids)):
-        raise Problem(409, f"{len(ids):,} websites match now, and not {order.expected:,}; nothing was done")
+        raise Problem(409, f"{len(ids):,} websites match now, and not {order.expected:,}")
     call.audit(*ids[:100], note=f"{order.action}: {len(ids):,}")
     if order.action == "crawl":
         await crawl_each(call, await selected(call, ids))

@@ -1,7 +1,7 @@
 """How does a value become markup? Through templates that escape everything, with these few ways to word it."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -12,6 +12,17 @@ from sitewarden.websites import Website
 from sitewarden.wording import count, cut, moment
 
 _WEB = re.compile(r"https?://", re.IGNORECASE)
+
+FREQUENCIES = {
+    "5m": "Every 5 minutes",
+    "15m": "Every 15 minutes",
+    "1h": "Every hour",
+    "6h": "Every 6 hours",
+    "1d": "Every day",
+    "1w": "Every week",
+    "adaptive": "As often as it changes",
+    "manual": "Only on request",
+}
 
 
 def _address(url: str) -> str:
@@ -27,13 +38,33 @@ def _label(word: str) -> str:
 
 
 def _ago(when: datetime) -> str:
-    age = utc_now() - when
-    if age.days >= 14:
+    """Or how soon, for a time to come."""
+    seconds = (utc_now() - when).total_seconds()
+    if abs(seconds) >= 14 * 86400:
         return f"{when.day} {when:%b %Y}"
-    for unit, seconds in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if age.total_seconds() >= seconds:
-            return f"{count(int(age.total_seconds() // seconds), unit)} ago"
-    return "just now"
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if abs(seconds) >= size:
+            return (
+                f"{count(int(seconds // size), unit)} ago"
+                if seconds > 0
+                else f"in {count(round(-seconds / size), unit)}"
+            )
+    # Another machine's clock may be a little ahead.
+    return "just now" if seconds > -5 else "in a moment"
+
+
+def _lasting(span: timedelta) -> str:
+    seconds = max(0, span.total_seconds())
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def _often(frequency: str) -> str:
+    return FREQUENCIES.get(frequency) or (
+        f"Every {frequency}" if frequency.isalnum() else f"On the schedule {frequency}"
+    )
 
 
 def _sentence(text: str) -> str:
@@ -49,6 +80,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters.update(address=_address, ago=_ago, clip=cut, counted=count, exactly=moment, label=_label, name=_name)
-TEMPLATES.filters.update(sentence=_sentence, thousands="{:,}".format)
+TEMPLATES.filters.update(lasting=_lasting, often=_often, sentence=_sentence, thousands="{:,}".format)
 TEMPLATES.tests["web_address"] = lambda url: bool(_WEB.match(url))
 TEMPLATES.globals.update(are_addresses=are_addresses, difference=difference, severities=[*reversed(Severity)])
+TEMPLATES.globals.update(frequencies=FREQUENCIES, now=utc_now)

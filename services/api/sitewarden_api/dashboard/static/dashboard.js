@@ -15,6 +15,7 @@ async function load(url, options) {
   return [reply, new DOMParser().parseFromString(text ?? "", "text/html")];
 }
 
+const fieldsOf = (form, button) => new URLSearchParams([...new FormData(form, button)].filter(([, value]) => value));
 const scriptsOf = (page) => [...page.querySelectorAll("script[src]")].map((script) => script.getAttribute("src"));
 
 /** Shows the page that a request leads to. False if it is none to swap in, so that the browser should ask itself. */
@@ -34,7 +35,7 @@ async function swap(url, options) {
   main().replaceWith(page.querySelector("main"));
   document.title = page.title;
   // The address of a form that answers with a page of its own cannot be loaded again.
-  if (reply.ok && (reply.redirected || !options)) history[moved ? "pushState" : "replaceState"](true, "", reply.url);
+  if (reply.ok && (reply.redirected || !options)) history[moved ? "pushState" : "replaceState"](null, "", reply.url);
   if (moved) arrive(page);
   const stayed = moved ? null : (document.getElementById(focused.id) ?? cards()[Math.min(place, cards().length - 1)]);
   const next = main().querySelector("[data-focus], [aria-invalid]") ?? stayed;
@@ -57,6 +58,7 @@ function arrive(page) {
 function shown() {
   const tab = main().querySelector(".tabs [aria-current]");
   if (tab) tab.parentElement.scrollLeft = tab.offsetLeft + tab.offsetWidth / 2 - innerWidth / 2;
+  for (const part of document.querySelectorAll("[data-module]")) import(part.dataset.module);
   refreshLater();
   document.dispatchEvent(new Event("swapped"));
 }
@@ -71,7 +73,8 @@ function refreshLater() {
 async function refresh() {
   const turn = latest;
   const [reply, page] = document.hidden || posting ? [] : await load(location.href);
-  if (turn !== latest || !reply?.ok) return reply?.status === 404 || refreshLater();
+  if (reply?.status === 404) return;
+  if (turn !== latest || !reply?.ok) return refreshLater();
   for (const part of document.querySelectorAll("[data-refresh]")) {
     const fresh = page.getElementById(part.id);
     const focused = part.contains(document.activeElement) && document.activeElement;
@@ -96,7 +99,7 @@ document.addEventListener("submit", async (event) => {
   if (posting) return;
   // As attributes, since a field named `action` or `method` hides the property.
   const action = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.pathname;
-  const fields = new URLSearchParams([...new FormData(form, event.submitter)].filter(([, value]) => value));
+  const fields = fieldsOf(form, event.submitter);
   if (form.getAttribute("method") !== "post") {
     const url = `${action}?${fields}`;
     if (!(await swap(url))) location.assign(url);
@@ -110,7 +113,22 @@ document.addEventListener("submit", async (event) => {
 });
 
 document.addEventListener("change", (event) => {
-  if (event.target.name) event.target.closest("form[data-live]")?.requestSubmit();
+  if (event.target.name && !event.target.dataset.results) event.target.closest("form[data-live]")?.requestSubmit();
+});
+
+// A field marked `data-results` searches while it is typed in. Only its results are replaced, so no key is lost.
+document.addEventListener("input", async ({ target }) => {
+  if (!target.dataset.results) return;
+  const turn = ++latest;
+  await new Promise((resolve) => setTimeout(resolve, 150));
+  if (turn !== latest) return;
+  const [reply, page] = await load(`${target.form.getAttribute("action")}?${fieldsOf(target.form)}`);
+  const results = page.getElementById(target.dataset.results);
+  if (turn !== latest || !results) return refreshLater();
+  document.getElementById(results.id).replaceWith(results);
+  history.replaceState(null, "", reply.url);
+  announce(results.querySelector("[data-announce]")?.textContent ?? "");
+  shown();
 });
 
 document.addEventListener("click", async (event) => {
