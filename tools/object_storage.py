@@ -46,6 +46,8 @@ class ObjectStorage:
         self.endpoint = f"http://127.0.0.1:{self._ports['s3.port']}"
 
     def start(self) -> None:
+        if self._server and self._server.poll() is None:
+            return
         options = [
             *(f"-{name}={port}" for name, port in self._ports.items()),
             *("-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.port.iceberg=0", "-master.telemetry=false"),

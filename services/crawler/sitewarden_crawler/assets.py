@@ -49,23 +49,38 @@ class Assets:
             await asyncio.to_thread(_store, visit, capture, errand)
         elif capture.status != HTTPStatus.NOT_MODIFIED:
             _store(visit, capture, errand)
-        await self.look_for_needs(visit)
+        await self._look_for_needs(visit)
         visit.follow = True
         visit.entry = replace(visit.entry, was_read=True)
 
-    async def look_for_needs(self, visit: Visit) -> None:
-        """Once for each snapshot. A page's newer bytes may name other files, but the snapshot is what is replayed."""
-        if visit.page.assets is not None or visit.page.snapshot_id is None:
-            return
-        find, needs = needs_of_asset if visit.entry.kind is Kind.ASSET else needs_of_page, tuple[str, ...]()
-        if capture := await self._snapshot_of(visit, visit.page.snapshot_id):
-            try:
-                needs = await self._judge.read(len(capture.body), find, capture)
-            except Unreadable as error:
-                visit.note = f"its assets are not kept: {error}"
+    async def follow_page(self, visit: Visit, fresh: Capture | None, errand: Errand) -> None:
+        """A page's assets are those of its snapshot, which is what is replayed. `fresh` has new bytes that are settled.
+
+        Another stylesheet is no news to the detector, but the page looks different, so it gets a snapshot here.
+        """
+        await self._look_for_needs(visit)
+        if fresh and not visit.snapshot and visit.page.assets is not None:
+            needs = await self._needs_of(visit, fresh)
+            if _stylesheets(needs) - _stylesheets(visit.page.assets):
+                take_snapshot(visit, fresh, shelf := Shelf(visit.before), errand)
+                visit.bodies += shelf.bodies
+                visit.change_page(assets=needs)
+
+    async def _look_for_needs(self, visit: Visit) -> None:
+        if visit.page.assets is None and visit.page.snapshot_id:
+            capture = await self._snapshot_of(visit, visit.page.snapshot_id)
+            visit.change_page(assets=await self._needs_of(visit, capture) if capture else ())
+
+    async def _needs_of(self, visit: Visit, capture: Capture) -> tuple[str, ...]:
+        find = needs_of_asset if visit.entry.kind is Kind.ASSET else needs_of_page
+        try:
+            needs = await self._judge.read(len(capture.body), find, capture)
+        except Unreadable as error:
+            visit.note = f"its assets are not kept: {error}"
+            return ()
         if len(needs) > MAX_NEEDS:
             visit.note = f"only the first {MAX_NEEDS:,} of its assets are kept"
-        visit.change_page(assets=needs[:MAX_NEEDS])
+        return needs[:MAX_NEEDS]
 
     async def _snapshot_of(self, visit: Visit, snapshot_id: str) -> Capture | None:
         """None if it can need nothing."""
@@ -76,6 +91,11 @@ class Assets:
             if body.id == snapshot.reply.body_id:
                 return restore(snapshot.reply, body.compressed)
         return (await load(self._snapshots, [snapshot.reply]))[0]
+
+
+def _stylesheets(urls: tuple[str, ...]) -> set[str]:
+    """Without queries, which some sites make anew for each visitor."""
+    return {address for url in urls if (address := url.partition("?")[0]).endswith(".css")}
 
 
 def _store(visit: Visit, capture: Capture, errand: Errand) -> None:

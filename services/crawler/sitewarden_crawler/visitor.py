@@ -169,7 +169,7 @@ class Visitor:
         if job.watch_scripts:
             note_renamed_scripts(visit)
         if job.archive:
-            await self._assets.look_for_needs(visit)
+            await self._assets.follow_page(visit, None if trouble or visit.page.pending else capture, errand)
         visit.follow = True
         visit.entry = replace(visit.entry, was_read=visit.entry.kind is Kind.PAGE and not trouble)
         page = visit.page

@@ -131,3 +131,12 @@ async def test_keeping_a_script_does_not_hide_that_its_code_is_new(crawling, sit
         site.pages.setdefault("/app.8be0d4a7.js", reply(body="steal()", content_type="text/javascript"))
         result = await crawling.check(site.url(), archive=True, watch_scripts=True, seeds=[site.url("/early")])
     assert result.types == ["script_changed"]
+
+
+async def test_a_page_with_another_stylesheet_gets_a_snapshot_but_not_one_with_another_query(crawling, site):
+    site.pages |= {"/s.css?1": css("old{}"), "/new.css?3": css("new{}")}
+    for address in ("/s.css?1", "/s.css?2", "/new.css?3", "/new.css?4"):
+        site.pages["/"] = html("", head=f"<link rel=stylesheet href='{address}'>")
+        assert (await crawling.check(site.url(), archive=True)).alerts == []
+    urls = sorted(record.url for record in answers(await exported(crawling.db)))
+    assert urls == [site.url(path) for path in ("/", "/", "/new.css?3", "/s.css?1")]
