@@ -10,9 +10,8 @@ class Outline(NamedTuple):
 
     headings: str = ""
     terms: str = ""
-    """Those that the page defines."""
-    ids: str = ""
-    """The names of its parts, which fragments lead to."""
+    """Those that the page defines, and the ids of its parts."""
+    stressed: str = ""
     body: str = ""
     """Its own text, without navigation and lists of links."""
 

@@ -17,14 +17,14 @@ from sitewarden_indexer.register import Entry
 ALL = "all"
 """Every word that finds the page. The other fields only add to its score."""
 WITH_PHRASES = (ALL, "title", "headings", "terms", "anchors")
-WITHOUT_PHRASES = ("body", "address")
+WITHOUT_PHRASES = ("body", "stressed")
 NAMES = "names"
 """Each title, heading, term and link text as a whole."""
 
 MAX_ANCHOR_TEXTS = 1000
 MAX_NAME_WORDS = 8
-RANK_WEIGHT = 0.02
-"""The share that a page's score gains when its link rank doubles."""
+RANK_GAIN = 1.035
+"""A page's score is multiplied by this each time that its link rank doubles."""
 MAX_DOUBLINGS = 8
 
 
@@ -47,7 +47,9 @@ SCHEMA = _schema()
 def open_index(path: Path, *, create: bool = False) -> tantivy.Index:
     if create:
         path.mkdir()
-    index = tantivy.Index(SCHEMA, str(path)) if create else tantivy.Index.open(str(path))
+    elif not tantivy.Index.exists(str(path)):
+        raise FileNotFoundError(f"{path} holds no index")
+    index = tantivy.Index(SCHEMA, str(path))
     index.config_reader("manual")
     words = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     index.register_tokenizer("words", words.filter(tantivy.Filter.remove_long(MAX_WORD_BYTES)).build())
@@ -76,22 +78,19 @@ def _damped(anchors: list[str]) -> list[str]:
 
 def document(number: int, entry: Entry) -> tantivy.Document:
     content, outline, anchors = entry.content, Outline.unpack(entry.content.outline), _damped(entry.anchors)
-    words = {
-        "title": indexed(content.title),
-        "anchors": indexed("\n".join(anchors)),
-        "address": indexed(unquote(entry.url.split("/", 3)[3].partition("?")[0].rsplit(".", 1)[0])),
-    }
-    words[ALL] = "\n".join([*words.values(), indexed(f"{Passages(content.passages).text()}\n{content.lead}")])
-    words |= {"headings": indexed(outline.headings), "body": indexed(outline.body)}
-    words["terms"] = indexed(f"{outline.terms}\n{outline.ids}")
+    words = {name: indexed(text) for name, text in outline._asdict().items()}
+    words |= {"title": indexed(content.title), "anchors": indexed("\n".join(anchors))}
+    path = unquote(entry.url.split("/", 3)[3].partition("?")[0]).rsplit(".", 1)[0]
+    text = indexed(f"{Passages(content.passages).text()}\n{content.lead}\n{path}")
+    words[ALL] = "\n".join([words["title"], text, words["anchors"]])
     made = tantivy.Document()
     made.add_integer("id", number)
     # tantivy multiplies the score by log2(2 + weight).
-    made.add_float("weight", 2 ** (1 + RANK_WEIGHT * (entry.rank + MAX_DOUBLINGS)) - 2)
+    made.add_float("weight", 2 ** (RANK_GAIN ** (entry.rank + MAX_DOUBLINGS)) - 2)
     made.add_text("website", str(entry.website_id))
     for site in sites_of(entry.url):
         made.add_text("site", site)
-    labels = f"{content.title}\n{outline.headings}\n{outline.terms}\n{outline.ids}".split("\n")
+    labels = f"{content.title}\n{outline.headings}\n{outline.terms}".split("\n")
     for name in _names([*labels, *anchors]):
         made.add_text(NAMES, name)
     for field, text in words.items():

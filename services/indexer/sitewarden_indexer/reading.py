@@ -1,5 +1,6 @@
 """What of a stored page is searched? Its title, headings, defined terms and text, and what its links say of others."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -24,13 +25,14 @@ from sitewarden_indexer.passages import Passages, shortened
 MAX_TEXT = 1_000_000
 MAX_TITLE = 200
 MAX_NAME = 100
-MAX_LINKS = 5000
-MAX_IDS = 5000
+MAX_ELEMENTS = 5000
+"""Of each kind."""
 LINK_LIST_SHARE = 0.6
 """A block with so much of its text in links is a signpost, and says little of the page that it is on."""
 SHORTEST_PROSE = 80
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "caption", "summary"})
+_TERM = re.compile(r"[\w ./:*-]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,7 @@ class _Markup:
 
     description: str = ""
     ids: Sequence[str] = ()
+    stressed: Sequence[str] = ()
     link_texts: dict[str, set[str]] = field(default_factory=dict)
 
 
@@ -92,7 +95,7 @@ def _read(capture: Capture, sessions: tuple[str, ...]) -> Reading:
     headings = [block.text for block in own if block.tag in _HEADINGS]
     named = next((block.text for block in document.blocks if block.region == "title"), "")
     title = shortened(named or next(iter(headings), ""), MAX_TITLE)
-    outline = Outline("\n".join(headings), "\n".join(_terms(own)), "\n".join(markup.ids), "\n".join(lines))
+    outline = Outline(*map("\n".join, (headings, [*_terms(own), *markup.ids], markup.stressed, lines)))
     text = "\n".join([title, *(block.text for block in main)]).encode() if main else capture.body
     content = Content(
         title=title,
@@ -114,8 +117,8 @@ def _fitting(blocks: list[Block], room: int) -> list[Block]:
 def _terms(blocks: Iterable[Block]) -> Iterable[str]:
     """What a list of definitions or a table's rows are about, without any arguments."""
     for block in blocks:
-        if block.tag in ("dt", "tr"):
-            yield block.text[:MAX_NAME].partition(" | ")[0].partition("(")[0]
+        if block.tag in ("dt", "tr") and (term := _TERM.match(block.text, 0, MAX_NAME)):
+            yield term[0]
 
 
 def _opening(lines: list[str]) -> str:
@@ -128,13 +131,14 @@ def _markup(capture: Capture) -> _Markup:
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     targets = Targets(Survey(tree), capture.url)
     link_texts: defaultdict[str, set[str]] = defaultdict(set)
-    for link in tree.css('a[href]:not([href^="#"])')[:MAX_LINKS]:
+    for link in tree.css('a[href]:not([href^="#"])')[:MAX_ELEMENTS]:
         target = targets.web_target((link.attrs["href"] or "").strip())
         if target and 0 < len(text := tidy(link.text())) <= MAX_NAME:
             link_texts[target].add(text)
     description = tree.css_first('meta[name="description" i]')
     return _Markup(
         tidy(description.attrs.get("content") or "") if description else "",
-        [(node.id or "")[:MAX_NAME] for node in tree.css("body [id]")[:MAX_IDS]],
+        [(node.id or "")[:MAX_NAME] for node in tree.css("body [id]")[:MAX_ELEMENTS]],
+        [text for node in tree.css("dfn, em, strong, b")[:MAX_ELEMENTS] if len(text := tidy(node.text())) <= MAX_NAME],
         link_texts,
     )

@@ -1,8 +1,7 @@
 """What was meant by a query that finds nothing? Only pages that the asker may see have a say in that."""
 
 from collections.abc import Iterator
-from itertools import product
-from math import prod
+from math import log
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -13,18 +12,19 @@ from sitewarden.search.query import Query, Term
 from sitewarden.search.shards import Correction
 from sitewarden.search.words import is_unspaced, spaced
 from sitewarden_indexer.fields import ALL
-from sitewarden_indexer.matching import Filter, Matcher
+from sitewarden_indexer.matching import Parts, Matcher
 
 SHORTEST = 4
 SHORTEST_FOR_TWO_EDITS = 9
 LONGEST = 40
-MAX_TERMS = 8
+MAX_TERMS = 12
 MAX_TRIES = 30
-CHOICES = 5
 COMMONER = 5
 """A word that exists is taken for a slip only if its neighbour is on so many times the pages."""
 TAKING_APART = 1.5
-"""It counts as so many edits."""
+LEAVING_OUT = 2.5
+"""Each counts as so many edits."""
+TERMS_TO_LEAVE_ONE_OUT = 4
 
 _HEAD = 3
 _OTHER_ALPHABETS = ("абвгдежзиклмнопрстуфхцчшщъыьэюяієґ", "αβγδεζηθικλμνξοπρστυφχψω")
@@ -36,28 +36,41 @@ class _Choice(NamedTuple):
     terms: tuple[Term, ...]
 
 
-def correct(matcher: Matcher, query: Query, within: Filter) -> Correction | None:
+class _Try(NamedTuple):
+    edits: float
+    rarity: float
+    left_out: int
+    terms: tuple[Term, ...]
+
+
+def correct(matcher: Matcher, query: Query, within: Parts) -> Correction | None:
+    """Of the queries with the fewest edits that find something, the one with the best hit."""
     if len(query.terms) > MAX_TERMS:
         return None
-    choices = []
+    spare, tries = len(query.terms) // TERMS_TO_LEAVE_ONE_OUT, [_Try(0, 0, 0, ())]
     for term in query.terms:
-        choices.append(sorted(_choices(matcher, term, within), key=lambda c: (c.edits, -c.pages, c.terms))[:CHOICES])
-        if not choices[-1]:
+        choices = [*_choices(matcher, term, within)]
+        longer = [
+            _Try(t.edits + c.edits, t.rarity - log(c.pages), t.left_out, t.terms + c.terms)
+            for t in tries
+            for c in choices
+        ]
+        if not term.quoted:
+            longer += [
+                t._replace(edits=t.edits + LEAVING_OUT, left_out=t.left_out + 1) for t in tries if t.left_out < spare
+            ]
+        if not (tries := sorted(longer)[:MAX_TRIES]):
             return None
-    while prod(map(len, choices)) > MAX_TRIES**2:
-        max(choices, key=len).pop()
     found: list[Correction] = []
-    tries = sorted((sum(choice.edits for choice in chosen), chosen) for chosen in product(*choices))
-    for edits, chosen in tries[:MAX_TRIES]:
+    for edits, _, _, terms in tries:
         if found and edits > found[0].edits:
             break
-        terms = tuple(term for choice in chosen for term in choice.terms)
-        if edits and (pages := matcher.count(terms, within)):
-            found.append(Correction(edits, -pages, query._replace(terms=terms)))
+        if edits and (hits := matcher.searcher.search(matcher.query(terms, within), 1).hits):
+            found.append(Correction(edits, -hits[0][0], query._replace(terms=terms)))
     return min(found, default=None)
 
 
-def _choices(matcher: Matcher, term: Term, within: Filter) -> Iterator[_Choice]:
+def _choices(matcher: Matcher, term: Term, within: Parts) -> Iterator[_Choice]:
     pages, word = matcher.count([term], within), term.text
     if pages:
         yield _Choice(0, pages, (term,))
@@ -97,7 +110,7 @@ def _digits(word: str) -> list[str]:
     return [character for character in word if character.isdigit()]
 
 
-def _pieces(matcher: Matcher, run: str, within: Filter) -> tuple[Term, ...]:
+def _pieces(matcher: Matcher, run: str, within: Parts) -> tuple[Term, ...]:
     """The longest pieces that pages have, unless most are single characters, which any long page has."""
     pieces: list[Term] = []
     while run:

@@ -1,0 +1,58 @@
+"""What does a search cost in tantivy and aiohttp alone? It indexes a file of JSON lines, and serves on a port."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import tantivy
+import uvloop
+from aiohttp import web
+
+SNIPPET_LENGTH = 200
+CONSTANT = json.dumps([{"title": "t" * 50, "snippet": "s" * SNIPPET_LENGTH, "link": "l" * 50}] * 10).encode()
+
+
+def build(pages: Path, folder: str, *, stores_text: bool) -> tantivy.Index:
+    builder = tantivy.SchemaBuilder().add_text_field("title", stored=True).add_text_field("text", stored=stores_text)
+    for name in ("link", "lead"):
+        builder.add_bytes_field(name, stored=True)
+    index = tantivy.Index(builder.build(), folder)
+    with index.writer(num_threads=1) as writer, pages.open() as lines:
+        for link, title, text in map(json.loads, lines):
+            stored = {"link": link.encode(), "lead": text[:SNIPPET_LENGTH].encode()}
+            writer.add_document(tantivy.Document(title=title, text=text, **stored))
+    index.reload()
+    return index
+
+
+def handler(index: tantivy.Index, *, shows_match: bool):
+    searcher, schema = index.searcher(), index.schema
+
+    async def search(request: web.Request) -> web.Response:
+        query, _ = index.parse_query_lenient(request.query["query"], ["title", "text"], conjunction_by_default=True)
+        pages = [searcher.doc(address) for _, address in searcher.search(query, 10).hits]
+        if shows_match:
+            generator = tantivy.SnippetGenerator.create(searcher, query, schema, "text")
+            snippets = [generator.snippet_from_doc(page).fragment() for page in pages]
+        else:
+            snippets = [page["lead"][0].decode() for page in pages]
+        found = zip(pages, snippets, strict=True)
+        return web.json_response(
+            [{"title": p["title"][0], "snippet": s, "link": p["link"][0].decode()} for p, s in found]
+        )
+
+    return search
+
+
+async def constant(request: web.Request) -> web.Response:
+    return web.Response(body=CONSTANT, content_type="application/json")
+
+
+if __name__ == "__main__":
+    app, source = web.Application(), Path(sys.argv[1])
+    for path, shows_match in (("/matches", True), ("/openings", False)):
+        built = build(source, tempfile.mkdtemp(dir=source.parent), stores_text=shows_match)
+        app.router.add_get(path, handler(built, shows_match=shows_match))
+    app.router.add_get("/constant", constant)
+    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), access_log=None, loop=uvloop.new_event_loop())
