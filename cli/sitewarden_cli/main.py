@@ -12,7 +12,19 @@ from typer import Argument, Option
 from sitewarden import __version__
 from sitewarden.severity import Severity
 from sitewarden_cli.commands import accounts, archive, configuration, mining, search
-from sitewarden_cli.options import AlertWhen, Data, Ignore, Json, MinSeverity, Name, Only, RunOptions, with_run_options
+from sitewarden_cli.options import (
+    AlertWhen,
+    Data,
+    Ignore,
+    Json,
+    Matters,
+    MinSeverity,
+    Mute,
+    Name,
+    Only,
+    RunOptions,
+    with_run_options,
+)
 from sitewarden_cli.startup import collect_seldom, import_logging_alone
 from sitewarden_cli.trouble import fail
 
@@ -92,6 +104,8 @@ def diff(
     new_date: Annotated[str | None, Option(help="When NEW was fetched.")] = None,
     ignore: Ignore = None,
     only: Only = None,
+    mute: Mute = None,
+    matters: Matters = None,
     alert_when: AlertWhen = None,
     min_severity: MinSeverity = Severity.LOW,
     json: Json = False,
@@ -105,7 +119,7 @@ def diff(
     from sitewarden_cli.diff import Saved, run_diff
     from sitewarden_cli.report import Style
 
-    rules = Rules(tuple(ignore or ()), tuple(only or ()), tuple(alert_when or ()))
+    rules = Rules(*(tuple(each or ()) for each in (ignore, only, alert_when, mute, matters)))
     sides = Saved("old", old, old_type, old_date), Saved("new", new, new_type, new_date)
     return run_diff(data, *sides, url, rules, Style(min_severity, json))
 

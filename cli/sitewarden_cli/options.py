@@ -23,6 +23,8 @@ Data = Annotated[
 ]
 Ignore = Annotated[Repeated, Option(metavar="RULE", help="Leave out what this selector or pattern matches.")]
 Only = Annotated[Repeated, Option(metavar="RULE", help="Watch only what this selector or pattern matches.")]
+Mute = Annotated[Repeated, Option(metavar="RULE", help="Take edits here for noise, but still look for tampering.")]
+Matters = Annotated[Repeated, Option(metavar="RULE", help="Alert on every edit here, even if it looks like noise.")]
 AlertWhen = Annotated[
     Repeated, Option(metavar="CONDITION", help="Alert on appears:TEXT, disappears:TEXT, below:N or above:N.")
 ]
@@ -51,6 +53,8 @@ class RunOptions:
     no_robots: Annotated[bool, Option("--no-robots", help="Disregard robots.txt.")] = False
     ignore: Ignore = None
     only: Only = None
+    mute: Mute = None
+    matters: Matters = None
     alert_when: AlertWhen = None
     watch_scripts: Annotated[bool, Option("--watch-scripts", help="Also watch external scripts' bodies.")] = False
     min_severity: MinSeverity = Severity.LOW

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from sitewarden.errors import InvalidInput
 from sitewarden.ids import derived_id
+from sitewarden.mining.rules import from_options
 from sitewarden.schedule import MANUAL
 from sitewarden.urls import normalise
 from sitewarden.websites import WebsiteInput
@@ -44,6 +45,9 @@ def website_of(seeds: Sequence[str], default_name: str, options: RunOptions) -> 
         "sitemap": options.sitemap,
         "ignore": options.ignore or (),
         "only": options.only or (),
+        "mute": options.mute or (),
+        "matters": options.matters or (),
+        "extract": from_options(options.extract),
         "alert_when": options.alert_when or (),
         "watch_scripts": options.watch_scripts,
         "archive": options.archive,

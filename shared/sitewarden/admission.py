@@ -23,7 +23,7 @@ ANNOUNCE_SECONDS = 3
 
 _COVERING = (
     *("url", "seeds_key", "scope", "include", "exclude", "max_depth", "max_pages", "sitemap"),
-    *("ignore", "only", "alert_when", "watch_scripts", "render", "archive"),
+    *("ignore", "only", "alert_when", "mute", "matters", "watch_scripts", "render", "archive"),
 )
 
 log = structlog.get_logger()

@@ -39,6 +39,10 @@ class CrawlOptions(Model):
     ignore: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     alert_when: tuple[str, ...] = ()
+    mute: tuple[str, ...] = ()
+    """What differs here is recorded as noise. It is still searched for tampering."""
+    matters: tuple[str, ...] = ()
+    """What differs here always alerts."""
     watch_scripts: bool = False
     sitemap: bool = False
     render: bool = False
@@ -52,8 +56,12 @@ class CrawlOptions(Model):
     retention: Retention = Field(default_factory=Retention)
 
     @property
+    def has_many_pages(self) -> bool:
+        return bool(self.max_depth or self.sitemap or self.seeds)
+
+    @property
     def rules(self) -> Rules:
-        return Rules(self.ignore, self.only, self.alert_when)
+        return Rules(self.ignore, self.only, self.alert_when, self.mute, self.matters)
 
 
 class Subscription(Preferences):
@@ -97,7 +105,7 @@ class WebsiteInput(WebsiteSettings, Input):
     def access(self) -> Access:
         return Access(**{name: getattr(self, name) for name in Access.model_fields})
 
-    @field_validator("ignore", "only", "alert_when")
+    @field_validator("ignore", "only", "alert_when", "mute", "matters")
     @classmethod
     def _usable_rules(cls, rules: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         check_rules(Rules(**{str(info.field_name): rules}))

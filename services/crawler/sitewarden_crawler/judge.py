@@ -9,6 +9,7 @@ import structlog
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Kind, Page, RunRecord
 from sitewarden.detect import Capture, Evidence, Outline, Unreadable, Verdict
+from sitewarden.detect.page_rules import for_page
 from sitewarden.judging import Look, judge
 from sitewarden.runtime.logs import describe
 from sitewarden.runtime.workers import WorkerLost, Workers
@@ -43,7 +44,11 @@ class Judge:
             self._inventory = await self._db.inventory.seen(run.website_id, run.crawl_run_id)
         is_script = visit.entry.kind is Kind.SCRIPT
         evidence = Evidence(
-            capture, self._rules, inventory=self._inventory or frozenset(), added=added, script=is_script
+            capture,
+            for_page(self._rules, page.url),
+            inventory=self._inventory or frozenset(),
+            added=added,
+            script=is_script,
         )
         bodies = await self._bodies.of(page)
         if len(bodies) < len(page.body_ids):

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sitewarden.detect.addresses import is_asset, is_elsewhere
 from sitewarden.detect.alignment import Alignment, Edit, align
+from sitewarden.detect.claims import Claims
 from sitewarden.detect.document import Block, Document
-from sitewarden.detect.findings import excerpt, finding
+from sitewarden.detect.findings import excerpt, finding, insisted, muted_by
 from sitewarden.detect.grading import FACT_KEY, FACT_KINDS, Change, grade
 from sitewarden.detect.model import Finding
 from sitewarden.detect.noise import Judgement, judge
@@ -38,11 +39,14 @@ class Difference:
 class Comparison:
     old: list[Block]
     new: list[Block]
+    claims: Claims
     differences: list[Difference] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
     noise: dict[str, Finding] = field(default_factory=dict)
     """By signature, since a column of ages gives the same note many times."""
     excused: list[Change] = field(default_factory=list)
+    muted: list[Difference] = field(default_factory=list)
+    """Those of the excused that only a `mute` rule kept from being real."""
     unjudged: list[Change] = field(default_factory=list)
 
 
@@ -65,7 +69,7 @@ def content_of(document: Document) -> list[Block]:
 def compare_content(
     old: Document, new: Document, url: str, dates: tuple[datetime | None, datetime | None]
 ) -> Comparison:
-    result = Comparison(content_of(old), content_of(new))
+    result = Comparison(content_of(old), content_of(new), Claims(old, new))
     if old is not new:
         is_dated = all(date and 1971 <= date.year < 9000 for date in dates)
         times = (dates[0].timestamp(), dates[1].timestamp()) if is_dated and dates[0] and dates[1] else None
@@ -81,8 +85,12 @@ class _Comparer:
     def run(self) -> None:
         old, new = self.result.old, self.result.new
         alignment = align(old, new)
-        for edit in alignment.edits:
-            change = Change(None if edit.old is None else old[edit.old], None if edit.new is None else new[edit.new])
+        changes = [
+            Change(None if edit.old is None else old[edit.old], None if edit.new is None else new[edit.new])
+            for edit in alignment.edits
+        ]
+        self.result.claims.note_arrivals(changes)
+        for change, edit in zip(changes, alignment.edits, strict=True):
             self._judge(change, edit)
         for gone, come in alignment.rewrapped:
             change = Change(_joined(old[gone.start : gone.stop]), _joined(new[come.start : come.stop]))
@@ -102,16 +110,41 @@ class _Comparer:
             self.result.alarms += [Alarm(raised, once)][: MAX_DIFFERENCES - len(self.result.alarms)]
         elif len(self.result.differences) >= MAX_DIFFERENCES:
             self.result.unjudged.append(change)
-        elif real := self._real(change, edit, pair, judge(pair)):
+        else:
+            self._weigh(change, edit, pair)
+
+    def _weigh(self, change: Change, edit: Edit, pair: Pair) -> None:
+        """A `mute` rule is asked last, so that it can never make an alert of what was noise without it."""
+        claims, judgement = self.result.claims, _judged(change, pair)
+        real = self._real(change, edit, pair, judgement)
+        if claims.matters and (rule := claims.insisting(change, moved=edit.moved)):
+            is_only_moved = edit.moved and pair.old == pair.new
+            real = real or (self._moved(edit, change.block) if is_only_moved else edit_finding(change))
+            self.result.differences.append(Difference(insisted(real, rule), change, edit))
+        elif real and claims.mute and (rule := self._muting(change, edit, pair)):
+            self.result.muted.append(Difference(real, change, edit))
+            self.result.excused.append(change)
+            self._note(replace(real, severity=Severity.INFO, reason=muted_by(rule)))
+        elif real:
             self.result.differences.append(Difference(real, change, edit))
         else:
             self.result.excused.append(change)
+            if len(self.result.noise) < MAX_NOTES:
+                self._note(_noise_note(change, pair, judgement))
+
+    def _muting(self, change: Change, edit: Edit, pair: Pair) -> str | None:
+        rule, rest = self.result.claims.without_muted(change) or (None, None)
+        if rest:
+            pair = replace(pair, old=rest.old.text if rest.old else "", new=rest.new.text if rest.new else "")
+            return None if self._real(rest, edit, pair, _judged(rest, pair)) else rule
+        return rule
+
+    def _note(self, note: Finding) -> None:
+        if len(self.result.noise) < MAX_NOTES:
+            self.result.noise.setdefault(note.signature, note)
 
     def _real(self, change: Change, edit: Edit, pair: Pair, judgement: Judgement) -> Finding | None:
         old, new = change
-        region = change.block.region
-        if not judgement.is_noise and _has_shuffled_links(change):
-            judgement = Judgement(True, "The same links come in another order.", "", "", covers_links=True)
         if not judgement.is_noise:
             return edit_finding(change, _identity(change, judgement))
         if old and new and not judgement.covers_links:
@@ -121,11 +154,6 @@ class _Comparer:
                 return relinked
             if edit.moved and not pair.is_marked("carousel") and not new.hidden:
                 return self._moved(edit, new)
-        if len(self.result.noise) < MAX_NOTES:
-            reason = judgement.reason if pair.old != pair.new or judgement.covers_links else _unchanged_text(change)
-            texts = (pair.old or None, pair.new or None) if pair.old != pair.new else _with_links(change)
-            note = finding(f"text_{change.verb}", Severity.INFO, region, *texts, reason, (reason, judgement.new))
-            self.result.noise.setdefault(note.signature, note)
         return None
 
     def _relinked(self, old: Block, new: Block) -> Finding | None:
@@ -165,6 +193,14 @@ class _Comparer:
             old, new = ("\n".join(blocks[at].text for at in order) for order in (places, sorted(places)))
             region, reason = blocks[places[0]].region, "The items of a list come in another order."
             note = finding("text_moved", Severity.INFO, region, old, new, reason, (reason, region))
+            claims = self.result.claims
+            for at in alignment.shuffled if claims.matters else ():
+                if rule := next(
+                    (claim.rule for claim in claims.of(claims.matters, blocks[at]) if claim.is_whole), None
+                ):
+                    change = Change(blocks[at], blocks[at])
+                    self.result.differences.append(Difference(insisted(note, rule), change, Edit(at, at, at)))
+                    return
             self.result.noise[note.signature] = note
 
     def _pair(self, change: Change, edit: Edit) -> Pair:
@@ -172,6 +208,19 @@ class _Comparer:
         label = self._old.label(edit.old or 0) if edit.new is None else self._new.label(edit.new)
         columns = self._new.columns(new) if new else ()
         return Pair(old.text if old else "", new.text if new else "", old, new, self.setting, label, columns)
+
+
+def _judged(change: Change, pair: Pair) -> Judgement:
+    judgement = judge(pair)
+    if not judgement.is_noise and _has_shuffled_links(change):
+        return Judgement(True, "The same links come in another order.", "", "", covers_links=True)
+    return judgement
+
+
+def _noise_note(change: Change, pair: Pair, judgement: Judgement) -> Finding:
+    reason = judgement.reason if pair.old != pair.new or judgement.covers_links else _unchanged_text(change)
+    texts = (pair.old or None, pair.new or None) if pair.old != pair.new else _with_links(change)
+    return finding(f"text_{change.verb}", Severity.INFO, change.block.region, *texts, reason, (reason, judgement.new))
 
 
 def _joined(blocks: list[Block]) -> Block:

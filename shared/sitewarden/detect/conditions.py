@@ -185,6 +185,8 @@ def apply_conditions(old: Document, new: Document, rules: Rules, findings: Seque
 
 
 def _quieten(finding: Finding) -> Finding:
+    if finding.matters:
+        return finding
     if finding.severity not in (Severity.LOW, Severity.MEDIUM) or not finding.type.startswith(_ORDINARY):
         return finding
     return replace(finding, severity=Severity.INFO, reason=f"{finding.reason} {_QUIETENED}")

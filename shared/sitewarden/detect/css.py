@@ -22,12 +22,23 @@ _Chain = tuple[tuple[str, str], ...]
 _OPAQUE = r"""\\(?:[0-9a-fA-F]{1,6}\s?|.)|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _TOKEN = re.compile(rf"{_OPAQUE}|/\*.*?\*/|\s*[>+~,]\s*|\s+|.", re.DOTALL)
 _NO_COMBINATOR = re.compile(rf"{_OPAQUE}|\[(?:{_OPAQUE}|[^\]\\\"'])*\]|(?<=\()\s*[-+\dn\s]+(?=\))", re.DOTALL)
+_BY_POSITION = re.compile(r":(?:nth|first|last)-|[+~](?!=)")
 _DESCENDANT = re.compile(r"(?<=[^\s(>+,])\s+(?=[^\s)>+,])")
 
 
 def select(tree: "LexborHTMLParser", selector: str) -> list["LexborNode"]:
     """Each matching element once: in document order, for one part of a comma-separated list after another."""
     return list({node.mem_id: node for chain in parse_selector(selector) for node in _follow(tree, chain)}.values())
+
+
+def within(nodes: list["LexborNode"], outer: list["LexborNode"]) -> list["LexborNode"]:
+    """Those that are among the outer ones, or inside one."""
+    reaches = dict.fromkeys((node.mem_id for node in outer), True)
+    return [node for node in nodes if reaches.get(node.mem_id) or _leads_to(node, _parent, reaches)]
+
+
+def is_positional(selector: str) -> bool:
+    return _BY_POSITION.search(selector) is not None
 
 
 def _follow(tree: "LexborHTMLParser", chain: _Chain) -> list["LexborNode"]:

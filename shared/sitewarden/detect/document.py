@@ -45,7 +45,7 @@ class Block(NamedTuple):
     recognisers of noise, and no part of the content."""
     element: Element | None = None
     marked: tuple[tuple[str, str], ...] = ()
-    """Context that holds for a part of the text only: the words, and that part."""
+    """Context that holds for a part of the text only: the words, and that part. Also the marks of `claims`."""
     hidden: bool = False
 
     @property
@@ -83,6 +83,9 @@ class Document:
     nofollow: bool = False
     language: str = ""
     """What the page says that it is written in."""
+    mute: tuple[str, ...] = ()
+    matters: tuple[str, ...] = ()
+    """The rules of these two kinds that it was read under."""
 
     def digest(self, *, without: tuple[str, ...] = ()) -> str:
         """The hash of the content, leaving out the facts of some kinds."""

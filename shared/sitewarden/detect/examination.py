@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sitewarden.detect import likeness, repeats, script_check, security
+from sitewarden.detect.by_type import by_type
 from sitewarden.detect.comparison import compare_content
 from sitewarden.detect.conditions import apply_conditions, condition_findings
 from sitewarden.detect.document import Document
 from sitewarden.detect.error_reply import error_alarms
 from sitewarden.detect.findings import finding, fingerprint
-from sitewarden.detect.flaps import unless_flapping
+from sitewarden.detect.flaps import forget_claimed, unless_flapping
 from sitewarden.detect.history import History
 from sitewarden.detect.memory import MAX_TOLD, Memory, load
 from sitewarden.detect.model import Capture, Evidence, Finding, Outline, Rules, Unreadable, Verdict
+from sitewarden.detect.page_rules import for_page, requested
 from sitewarden.detect.reading import Reading, is_redirect
 from sitewarden.detect.report import report
 from sitewarden.detect.second_look import Look
@@ -37,11 +39,12 @@ class SecondLook:
 
 
 def rules_key(rules: Rules) -> str:
-    return fingerprint(repr((DETECTOR_VERSION, rules.ignore, rules.only, rules.alert_when)))
+    return fingerprint(repr((DETECTOR_VERSION, rules.ignore, rules.only, rules.alert_when, rules.mute, rules.matters)))
 
 
 def examine(evidence: Evidence) -> Verdict | SecondLook:
     """Judge a fresh capture against what is known of its page. Raises `Unreadable` past the stated limits."""
+    evidence = replace(evidence, rules=for_page(evidence.rules, requested(evidence.fresh)))
     if evidence.script:
         return _examine_script(evidence)
     check = _Check(evidence, Reading(evidence.fresh, evidence.rules))
@@ -165,7 +168,8 @@ class _Check:
             findings = self._outside_the_body()
             findings += self._with_second(alarms, old, second) if second else self.untold(alarms)
             findings += self.untold(_only_ahead(again.alarms, alarms), is_ahead=True) if again else ()
-            edits = report(old, new, comparison, history.real)
+            edits = by_type(report(old, new, comparison, history.real), evidence.rules)
+            forget_claimed(self.memory, comparison.claims, [*comparison.old, *comparison.new], evidence.rules)
             # Whoever set a condition or removed a rule has said which edits they want.
             if evidence.rules.alert_when or self.memory.refused:
                 self.memory.flaps = []
@@ -251,7 +255,7 @@ class _Check:
         fresh, document, memory = self.fresh.capture, self.fresh.document, self.memory
         found = None if second is None and self._has_same_stock() else stock.stock_of(self.fresh, second)
         memory.digest = self.digest
-        findings = [*findings, *repeats.end_check(memory)]
+        findings = by_type([*findings, *repeats.end_check(memory)], self.evidence.rules)
         inventory = security.inventory_of(document, fresh.url)
         inventory |= security.inventory_of(second.document, fresh.url) if second else frozenset()
         is_waiting = any(slot.state != "watched" or slot.is_owed for slot in memory.slots)

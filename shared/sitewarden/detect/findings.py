@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 
 from sitewarden.detect.addresses import shown
 from sitewarden.detect.model import MAX_FINDING_TEXT, Finding
@@ -19,6 +20,16 @@ def finding(
         start = max(0, shared_start(old, new) - MAX_FINDING_TEXT // 10)
     name = None if identity is None else fingerprint(repr(identity))
     return Finding(kind, severity, region, _window(old, start), _window(new, start), _window(reason, 0) or "", name)
+
+
+def muted_by(rule: str) -> str:
+    return f"Your mute rule “{excerpt(rule, 200)}” covers it."
+
+
+def insisted(found: Finding, rule: str) -> Finding:
+    severity = Severity.LOW if found.severity is Severity.INFO else found.severity
+    reason = f"{found.reason} Your rule “{excerpt(rule, 200)}” says that it matters."
+    return replace(found, severity=severity, reason=reason, matters=True)
 
 
 def _window(text: str | None, start: int) -> str | None:

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from sitewarden.detect.claim_forms import parse_claim
+from sitewarden.detect.claims import Claims
 from sitewarden.detect.document import Block
 from sitewarden.detect.findings import excerpt, fingerprint
 from sitewarden.detect.history import STILL_TO_LAPSE
 from sitewarden.detect.memory import Flap, Memory
-from sitewarden.detect.model import Finding
+from sitewarden.detect.model import Finding, Rules
 from sitewarden.detect.repeats import MAX_HELD_TEXT
 from sitewarden.severity import Severity
 
@@ -26,7 +28,9 @@ def unless_flapping(
     """`notes` are the moves that a slot's history has already excused. What is `high` or worse is never touched."""
     check = _Check(memory.flaps, blocks, now.timestamp() if now else 0)
     told = [
-        check.moved(found) if found.severity in (Severity.LOW, Severity.MEDIUM) and at < MAX_FOLLOWED else found
+        check.moved(found)
+        if found.severity in (Severity.LOW, Severity.MEDIUM) and at < MAX_FOLLOWED and not found.matters
+        else found
         for at, found in enumerate(findings)
     ]
     for note in notes:
@@ -41,6 +45,18 @@ def unless_flapping(
             reason = "It has stopped flapping, and stays as it is now."
             told.append(Finding(kind, Severity(severity), region, old or None, new or None, reason))
     return told
+
+
+def forget_claimed(memory: Memory, claims: Claims, blocks: Sequence[Block], rules: Rules) -> None:
+    """A part that the user has since ruled on owes no word that it has stopped flapping."""
+    if rules.claiming and any(flap.held for flap in memory.flaps):
+        texts = [excerpt(block.text)[:-1] or block.text for block in blocks if claims.of(rules.claiming, block)]
+        types = {form.value for form in map(parse_claim, rules.claiming) if form.kind == "type"}
+        memory.flaps = [
+            flap
+            for flap in memory.flaps
+            if not flap.held or not (flap.held[0] in types or any(t in side for side in flap.held[3:] for t in texts))
+        ]
 
 
 class _Check:

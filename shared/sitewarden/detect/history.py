@@ -41,12 +41,16 @@ class History:
         self._open: list[tuple[Difference, Slot | None]] = []
         self._resting: list[tuple[Slot, int | None]] = []
         self._rechecked: list[tuple[Difference, Slot, int]] = []
+        self._forget_exempt(comparison.old)
         idle = list(memory.slots)
         for old, new in comparison.excused if idle else ():
             if slot := _take(idle, Change(old, new), keep=True):
                 slot.origin = value_of(new) if slot.origin == slot.value else slot.origin
                 slot.value = value_of(new)
         for difference in comparison.differences:
+            if difference.finding.matters or any(map(self._is_exempt, difference.change)):
+                self.real.append(difference)
+                continue
             slot = _take(idle, difference.change) if not difference.edit.moved else None
             if slot and _covers(slot, difference.change):
                 self._move(slot, difference.change.new)
@@ -90,6 +94,17 @@ class History:
             block = self._comparison.new[at]
             if look and value_of(block) not in followed and (fresh := self._new_slot(block, at)):
                 self._disagree(fresh, at, look)
+        self._forget_exempt(self._comparison.new)
+
+    def _is_exempt(self, block: Block | None) -> bool:
+        claims = self._comparison.claims
+        return bool(claims.matters and claims.of(claims.matters, block))
+
+    def _forget_exempt(self, blocks: list[Block]) -> None:
+        """Nothing waits, and nothing is learned, in a block that a `matters` rule has a part in."""
+        if self._comparison.claims.matters and self._memory.slots:
+            exempt = {value_of(block) for block in blocks if self._is_exempt(block)}
+            self._memory.slots = [slot for slot in self._memory.slots if exempt.isdisjoint([slot.value, *slot.seen])]
 
     def _unsteady_before(self) -> set[str]:
         return {value_of(each.change.new) for each, slot in self._open if slot and slot.disagreements}
@@ -151,7 +166,11 @@ class History:
                 self._memory.slots.remove(slot)
             return
         if slot.is_owed:
-            self._report(slot, self._since_origin(slot, at, at or 0), None if at is None else self._comparison.new[at])
+            owed = self._since_origin(slot, at, at or 0)
+            if self._comparison.claims.mutes_since(owed.change):
+                _tell(slot, owed.change.new)
+            else:
+                self._report(slot, owed, owed.change.new)
         if slot.still >= STILL_TO_LAPSE:
             slot.state, slot.learned_at = "watched", None
         # What is known of its values outlives the rule, in case the stillness was chance.

@@ -141,19 +141,32 @@ def load(text: str) -> Memory:
 
 def learned_rules(memory: str) -> list[LearnedRule]:
     return [
-        LearnedRule(
-            slot.id,
-            slot.region,
-            " … ".join(slot.template) or (f"the block after “{slot.label}”" if slot.label else "the first block"),
+        _described(
+            slot,
             f"Two fetches in a row disagreed at {slot.disagreements} checks."
             if slot.state == "random"
             else f"It rotates among {len(slot.seen)} values. Any other value is reported.",
-            tuple(slot.evidence),
-            datetime.fromisoformat(slot.learned_at) if slot.learned_at else None,
         )
         for slot in load(memory).slots
         if slot.is_learned
     ]
+
+
+def waiting_slots(memory: str) -> list[LearnedRule]:
+    """Those that hold a value which has not been reported yet, and is not covered by a rule."""
+    reason = "Two fetches disagreed here. It is reported if it settles."
+    return [_described(slot, reason) for slot in load(memory).slots if slot.is_owed and not slot.is_learned]
+
+
+def removed_rules(memory: str) -> list[LearnedRule]:
+    notes, reason = load(memory), "Its rule was removed, so each change here is reported."
+    return [_described(slot, reason) for slot in notes.slots if slot.id in notes.refused]
+
+
+def _described(slot: Slot, reason: str) -> LearnedRule:
+    place = " … ".join(slot.template) or (f"the block after “{slot.label}”" if slot.label else "the first block")
+    learned_at = datetime.fromisoformat(slot.learned_at) if slot.learned_at else None
+    return LearnedRule(slot.id, slot.region, place, reason, tuple(slot.evidence), learned_at)
 
 
 def forget(memory: str, rule_id: str) -> str:
@@ -164,4 +177,15 @@ def forget(memory: str, rule_id: str) -> str:
         raise InvalidInput(f"this page has no learned rule {rule_id!r}; it may have lapsed")
     slot.state, slot.learned_at = "watched", None
     notes.refused.append(rule_id)
+    return notes.dump()
+
+
+def restore(memory: str, rule_id: str) -> str:
+    """Take back `forget`. The slot's evidence was kept, so its rule holds again at once."""
+    notes = load(memory)
+    slot = next((slot for slot in notes.slots if slot.id == rule_id and slot.id in notes.refused), None)
+    if slot is None:
+        raise InvalidInput(f"this page has no removed rule {rule_id!r}")
+    slot.state = "random" if slot.disagreements else "rotating"
+    notes.refused.remove(rule_id)
     return notes.dump()

@@ -53,6 +53,14 @@ class Rules:
     ignore: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     alert_when: tuple[str, ...] = ()
+    mute: tuple[str, ...] = ()
+    """What differs here is noise. It is still searched for tampering."""
+    matters: tuple[str, ...] = ()
+    """What differs here alerts, whatever the recognisers, a second fetch or the page's history say."""
+
+    @property
+    def claiming(self) -> tuple[str, ...]:
+        return (*self.mute, *self.matters)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +75,8 @@ class Finding:
     reason: str
     identity: str | None = None
     """Set where `old` and `new` hold more than the difference, such as a clock beside the edited word."""
+    matters: bool = False
+    """A rule of the user's says so, and nothing may lower it."""
 
     @property
     def signature(self) -> str:

@@ -23,14 +23,13 @@ _GENERATED = re.compile(
 )
 # These say how an element looks or what state it is in, which moves while its place stays.
 _PASSING = re.compile(
-    r"(?:is|has|js)-.*|(?:.*[-_])?(?:active|current|selected|open|closed|show|shown|hidden|visible|odd|even|first|last"
+    r"(?:is|has|js)-.*|(?:.*[-_])?(?:active|current|selected|open|closed|show|shown|hidden|visible|odd|even|alt|shade|dark|light|first|last"
     r"|loaded|loading|disabled|focus|hover|up|down|positive|negative|red|green|success|danger)"
     r"|-?(?:[mp][trblxyse]?|[wh]|d|col|gap|bg|fs|fw|text|font|flex|grid|items|justify|align|float|border|rounded)-.*"
     r"|flex|grid|clearfix"
 )
 _NAMING_ATTRIBUTES = ("data-testid", "data-test", "itemprop", "name", "role", "aria-label")
 _LABEL = re.compile(r"[^\W\d](?:[^\W\d]|[ .:-]){0,39}")
-_BY_POSITION = re.compile(r":(?:nth|first|last)-|[+~]")
 
 
 def stable_selector(tree: LexborHTMLParser, node: LexborNode, others: Sequence[LexborHTMLParser] = ()) -> str:
@@ -46,12 +45,8 @@ def selectors_of(tree: LexborHTMLParser, node: LexborNode) -> Iterator[str]:
     for selector in islice(_by_name(node), MAX_TRIES):
         if _is_alone(tree, selector, node):
             yield selector
-    if selector := _by_position(tree, node):
-        yield selector
-
-
-def is_positional(selector: str) -> bool:
-    return _BY_POSITION.search(selector) is not None
+    if counted := _by_position(tree, node):
+        yield counted
 
 
 def _is_alone(tree: LexborHTMLParser, selector: str, node: LexborNode) -> bool:

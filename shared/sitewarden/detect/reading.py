@@ -1,9 +1,13 @@
 """Which document does a capture hold, under the user's rules?"""
 
+from dataclasses import replace
+
+from sitewarden.detect.claims import with_claims
 from sitewarden.detect.document import Document
 from sitewarden.detect.formats import read_other
 from sitewarden.detect.markup import read_html
 from sitewarden.detect.model import Capture, Rules, Unreadable
+from sitewarden.detect.page_rules import for_page, requested
 from sitewarden.detect.rules import apply_patterns
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
@@ -14,7 +18,8 @@ def read(capture: Capture, rules: Rules) -> Document:
         return Document("redirect")
     if len(capture.body) > MAX_BODY_BYTES:
         raise Unreadable(f"it has {len(capture.body)} bytes; the detector's limit is {MAX_BODY_BYTES}")
-    return apply_patterns(read_other(capture, rules) or read_html(capture, rules), rules)
+    rules = for_page(rules, requested(capture))
+    return with_claims(apply_patterns(read_other(capture, rules) or read_html(capture, rules), rules), rules)
 
 
 def is_redirect(capture: Capture) -> bool:
@@ -30,11 +35,12 @@ class Reading:
 
     @property
     def document(self) -> Document:
-        return self._under(Rules(self._rules.ignore, self._rules.only))
+        return self._under(replace(self._rules, alert_when=()))
 
     @property
     def unfiltered(self) -> Document:
-        return self._under(Rules())
+        """Without what `ignore` and `only` take out."""
+        return self._under(Rules()) if self._rules.ignore or self._rules.only else self.document
 
     def _under(self, rules: Rules) -> Document:
         if rules not in self._documents:

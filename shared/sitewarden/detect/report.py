@@ -27,7 +27,8 @@ def report(old: Document, new: Document, comparison: Comparison, real: Sequence[
         reason = "Most of the page was replaced, as in a defacement."
         return [finding("page_replaced", Severity.CRITICAL, "main", text_of(old.blocks), text_of(new.blocks), reason)]
     findings = list(_merged([each for each in real if not _is_fact(each)]))
-    findings += _without_echoes([each for each in real if _is_fact(each)], findings)
+    muted = [each.finding for each in comparison.muted]
+    findings += _without_echoes([each for each in real if _is_fact(each)], [*findings, *muted])
     if rest := comparison.unjudged:
         old_text, new_text = (text_of([block for change in rest if (block := change[side])]) for side in (0, 1))
         findings.append(
@@ -106,7 +107,8 @@ def _as_one(run: list[Difference]) -> Iterator[Finding]:
             if old and new
             else f"{first.reason[:-1]}, with {len(rest)} more after it."
         )
-        yield finding(first.type, first.severity, first.region, old, new, reason, rest if first.identity else None)
+        merged = finding(first.type, first.severity, first.region, old, new, reason, rest if first.identity else None)
+        yield replace(merged, matters=any(each.finding.matters for each in run))
 
 
 def _without_echoes(facts: list[Difference], told: list[Finding]) -> Iterator[Finding]:
@@ -119,4 +121,5 @@ def _without_echoes(facts: list[Difference], told: list[Finding]) -> Iterator[Fi
             is_echo = bool(texts) and all(text in texts for text in edited)
         else:
             is_echo = bool(texts) and each.change.verb != "changed" and found.type.startswith(("price", "availab"))
+        is_echo = is_echo and not found.matters
         yield replace(found, severity=Severity.INFO, reason="It repeats an edit of the text.") if is_echo else found

@@ -1,19 +1,30 @@
-"""What do the user's `ignore` and `only` rules mean, and which of them cannot be used?"""
+"""What do the user's `ignore` and `only` rules mean, and which rules cannot be used?"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
+from sitewarden.detect.claim_forms import MUTABLE_TYPES, parse_claim
 from sitewarden.detect.conditions import parse_condition
 from sitewarden.detect.css import parse_selector
 from sitewarden.detect.document import Block, Document, tidy
+from sitewarden.detect.findings import fingerprint
 from sitewarden.detect.jsonpath import JsonPath, parse_path
 from sitewarden.detect.model import Rules
+from sitewarden.detect.page_rules import split_rule
 from sitewarden.detect.patterns import Budget, Expression, Pattern, Phrase, parse_pattern
 from sitewarden.errors import InvalidInput
 
 MAX_RULES = 50
-"""In each of the three lists."""
+"""In `ignore`, `only` and `alert_when`."""
+MAX_CLAIMS = 200
+"""In `mute` and in `matters`, which grow by a click."""
 MAX_RULE_LENGTH = 1000
+
+MARK = "@"
+"""Starts a rule's mark in `Block.marked`. One of the next two may end it; without, it is for a part of the text."""
+ALL_OF_IT = "*"
+A_LINK = ">"
 
 _PATTERN = ("text:", "regex:")
 _PATH = ("json:", "$")
@@ -25,11 +36,13 @@ def check_rules(rules: Rules) -> None:
     _check_list("ignore", rules.ignore, _check_rule)
     _check_list("only", rules.only, _check_rule)
     _check_list("alert_when", rules.alert_when, parse_condition)
+    _check_list("mute", rules.mute, _check_mute, MAX_CLAIMS)
+    _check_list("matters", rules.matters, _check_claim, MAX_CLAIMS)
 
 
-def _check_list(name: str, strings: Sequence[str], check: Callable[[str], object]) -> None:
-    if len(strings) > MAX_RULES:
-        raise InvalidInput(f"there are {len(strings)} {name} rules; the limit is {MAX_RULES}")
+def _check_list(name: str, strings: Sequence[str], check: Callable[[str], object], limit: int = MAX_RULES) -> None:
+    if len(strings) > limit:
+        raise InvalidInput(f"there are {len(strings)} {name} rules; the limit is {limit}")
     for rule in strings:
         if len(rule) > MAX_RULE_LENGTH:
             raise InvalidInput(
@@ -43,13 +56,31 @@ def _check_list(name: str, strings: Sequence[str], check: Callable[[str], object
             raise InvalidInput(f"the {name} rule {rule!r} cannot be used: {error}") from None
 
 
+def _check_mute(rule: str) -> None:
+    _check_claim(rule)
+    form = parse_claim(split_rule(rule)[1])
+    if form.kind == "type" and form.value not in MUTABLE_TYPES:
+        raise InvalidInput(f"{form.value} is no ordinary edit, so it cannot be muted")
+
+
+def _check_claim(rule: str) -> None:
+    if parse_claim(split_rule(rule)[1]).kind == "marked":
+        _check_rule(rule)
+
+
 def _check_rule(rule: str) -> None:
+    rule = split_rule(rule)[1]
     if rule.lstrip().startswith(_PATTERN):
         patterns([rule])
     elif rule.lstrip().startswith(_PATH):
         json_paths([rule])
     else:
         parse_selector(rule)
+
+
+@lru_cache(maxsize=1024)
+def mark_of(rule: str) -> str:
+    return MARK + fingerprint(rule)[:12]
 
 
 def _is_selector(rule: str) -> bool:

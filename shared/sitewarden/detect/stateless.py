@@ -1,11 +1,13 @@
 """How do two captures differ, with nothing else known of their page?"""
 
 from sitewarden.detect import security
+from sitewarden.detect.by_type import by_type
 from sitewarden.detect.comparison import compare_content
 from sitewarden.detect.conditions import apply_conditions
 from sitewarden.detect.examination import markup_note
 from sitewarden.detect.findings import finding
 from sitewarden.detect.model import Capture, Finding, Rules
+from sitewarden.detect.page_rules import for_page, requested
 from sitewarden.detect.reading import Reading, is_redirect
 from sitewarden.detect.report import report, text_of
 from sitewarden.detect.security import transport
@@ -16,6 +18,11 @@ from sitewarden.severity import Severity
 
 
 def compare(old: Capture, new: Capture, rules: Rules) -> list[Finding]:
+    rules = for_page(rules, requested(new))
+    return by_type(_compare(old, new, rules), rules)
+
+
+def _compare(old: Capture, new: Capture, rules: Rules) -> list[Finding]:
     findings = list(transport.redirect_findings(old, new))
     if is_redirect(old) or is_redirect(new):
         return findings

@@ -11,7 +11,7 @@ from sitewarden.detect.formats.limits import MAX_CHARACTERS, check_limit, collec
 from sitewarden.detect.jsonpath import Container, Place, Value
 from sitewarden.detect.model import Rules
 from sitewarden.detect.patterns import Budget
-from sitewarden.detect.rules import json_paths
+from sitewarden.detect.rules import ALL_OF_IT, json_paths, mark_of
 
 # Fields that name an item of a list, best first. With one, an insertion at the top does not renumber all the rest.
 _NAMING_FIELDS = ("id", "_id", "uuid", "guid", "sku", "key", "slug", "code", "symbol", "name", "title", "loc", "url")
@@ -26,7 +26,12 @@ def read_values(kind: str, holder: list[Value], rules: Rules, links: tuple[str, 
     """The document of `holder[0]`, under the rules' JSON paths."""
     budget = Budget()
     wanted = [(path, path.select(holder, budget)) for path in json_paths(rules.only)]
+    claimed: dict[_Spot, tuple[str, ...]] = {}
+    for rule in rules.claiming:
+        for place in (place for path in json_paths([rule]) for place in path.select(holder, budget)):
+            claimed[_spot(place)] = (*claimed.get(_spot(place), ()), mark_of(rule))
     walk = _Walk(
+        claimed=claimed,
         quoted=kind == "json",
         ignored={_spot(place) for path in json_paths(rules.ignore) for place in path.select(holder, budget)},
         kept={_spot(place) for _, places in wanted for place in places},
@@ -46,30 +51,50 @@ def _spot(place: Place) -> _Spot:
 
 
 class _Walk:
-    def __init__(self, *, quoted: bool, ignored: set[_Spot], kept: set[_Spot], by_position: bool) -> None:
+    def __init__(
+        self,
+        *,
+        quoted: bool,
+        ignored: set[_Spot],
+        kept: set[_Spot],
+        by_position: bool,
+        claimed: dict[_Spot, tuple[str, ...]],
+    ) -> None:
+        self._claimed = claimed
         self._quoted, self._ignored, self._kept, self._by_position = quoted, ignored, kept, by_position
 
     def blocks(self, parent: Container, key: str | int, path: str, context: str, keep: bool) -> Iterator[Block]:
         # A stack and not recursion: each block would otherwise pass up through a generator for every level.
-        stack = [(parent, key, path, context, keep)]
+        stack = [(parent, key, path, context, keep, tuple[str, ...]())]
         while stack:
-            parent, key, path, context, keep = stack.pop()
+            parent, key, path, context, keep, marks = stack.pop()
             if (id(parent), key) in self._ignored:
                 continue
             keep = keep or (id(parent), key) in self._kept
+            if self._claimed:
+                marks += self._claimed.get((id(parent), key), ())
             value = parent[key]  # type: ignore[index]
             if isinstance(value, dict) and value:
                 _check_paths(path, len(value) + len(stack))
                 stack += [
-                    (value, name, path + _step(name), _words(name) or context, keep) for name in sorted(value)[::-1]
+                    (value, name, path + _step(name), _words(name) or context, keep, marks)
+                    for name in sorted(value)[::-1]
                 ]
             elif isinstance(value, list) and value and not (keep and path.endswith("[]")):
                 _check_paths(path, len(value) + len(stack))
                 labels = self._labels(value, self._by_position and not keep)
-                stack += [(value, at, f"{path}[{labels[at]}]", context, keep) for at in reversed(range(len(value)))]
+                stack += [
+                    (value, at, f"{path}[{labels[at]}]", context, keep, marks) for at in reversed(range(len(value)))
+                ]
             elif keep:
                 name = "" if path.endswith("[]") else path
-                yield Block(f"{path}: {self._show(value)}".rstrip(), key=name, context=context)
+                block = Block(f"{path}: {self._show(value)}".rstrip(), key=name, context=context)
+                yield self._with_marks(block, marks, value) if self._claimed else block
+
+    def _with_marks(self, block: Block, marks: tuple[str, ...], value: Value) -> Block:
+        cells = enumerate(value) if isinstance(value, list) else ()
+        parts = [(mark, self._show(cell)) for at, cell in cells for mark in self._claimed.get((id(value), at), ())]
+        return block._replace(marked=(*((mark + ALL_OF_IT, block.text) for mark in marks), *parts))
 
     def _labels(self, items: list[Value], by_position: bool) -> list[str]:
         """What stands in each item's square brackets. Plain values and rows get nothing, and are aligned as text is."""

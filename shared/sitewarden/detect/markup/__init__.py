@@ -1,11 +1,14 @@
 """How does HTML become a document?"""
 
+from collections.abc import Callable
+
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from sitewarden.detect.css import select
 from sitewarden.detect.decoding import as_utf8
 from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.formats.product import product_facts
+from sitewarden.detect.markup.claimed import Claimed
 from sitewarden.detect.markup.hiding import hide_by_style
 from sitewarden.detect.markup.nesting import check_nesting
 from sitewarden.detect.markup.scope import REGION_OF_TAG, Scope
@@ -16,14 +19,19 @@ from sitewarden.detect.model import Capture, Rules, Unreadable
 from sitewarden.detect.rules import selectors
 
 
-def read_html(capture: Capture, rules: Rules) -> Document:
+def parse(capture: Capture) -> LexborHTMLParser:
     html = as_utf8(capture.body, capture.header("content-type"))
     check_nesting(html)
     try:
         # With events, each option of a select costs a search of all the others.
-        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError:
         raise Unreadable("the HTML parser ran out of memory") from None
+
+
+def read_html(capture: Capture, rules: Rules, prepare: Callable[[LexborHTMLParser], None] | None = None) -> Document:
+    """`prepare` gets the whole tree, once the rules' selectors have been matched."""
+    tree = parse(capture)
     survey = Survey(tree)
     hide_by_style(survey)
     targets = Targets(survey, capture.url)
@@ -40,24 +48,27 @@ def read_html(capture: Capture, rules: Rules) -> Document:
     chosen = [node for node in chosen if ignored_ids.isdisjoint(each.mem_id for each in _lineage(node))]
     if root is None or root.mem_id in ignored_ids:
         return Document("html", links=links, scripts=scripts, canonical=canonical, nofollow=nofollow)
+    claimed = Claimed(tree, rules, targets)
+    if prepare:
+        prepare(tree)
     for node in _outermost(ignored):
         node.decompose(recursive=False)
     survey = Survey(tree) if ignored else survey
 
-    walk = Walk(targets)
+    walk = Walk(targets, claimed.marks)
     if only:
         for node in chosen:
-            walk.blocks += _title(node) if node.tag == "title" else []
-            walk.read(node, _scope_at(node))
+            walk.blocks += _title(node, claimed) if node.tag == "title" else []
+            walk.read(node, _scope_at(node, claimed))
     else:
-        walk.blocks += _title(_title_element(survey))
+        walk.blocks += _title(_title_element(survey), claimed)
         walk.facts += product_facts(tree) if _may_describe_products(survey) else []
         walk.read(root)
     unmatched = tuple(selector for selector, nodes in only.items() if not nodes)
     return Document(
         "html",
-        tuple(walk.blocks),
-        tuple(walk.facts),
+        tuple(map(claimed.block, walk.blocks) if claimed.marks else walk.blocks),
+        tuple(map(claimed.fact, walk.facts) if claimed.marks else walk.facts),
         links,
         scripts,
         canonical,
@@ -88,9 +99,9 @@ def _title_element(survey: Survey) -> LexborNode | None:
     return survey.tree.css_first("title:not(svg title)")
 
 
-def _title(node: LexborNode | None) -> list[Block]:
+def _title(node: LexborNode | None, claimed: Claimed) -> list[Block]:
     text = tidy(node.text()) if node else ""
-    return [Block(text, "title", "title")] if text else []
+    return [Block(text, "title", "title", context=claimed.context([node]))] if node and text else []
 
 
 def _lineage(node: LexborNode) -> list[LexborNode]:
@@ -105,6 +116,6 @@ def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
     return [node for node in distinct.values() if not any(each.mem_id in distinct for each in _lineage(node)[1:])]
 
 
-def _scope_at(node: LexborNode) -> Scope:
+def _scope_at(node: LexborNode, claimed: Claimed) -> Scope:
     regions = (REGION_OF_TAG.get(each.tag or "") for each in _lineage(node))
-    return Scope(next(filter(None, regions), "main"))
+    return Scope(next(filter(None, regions), "main"), claimed.context(_lineage(node)))

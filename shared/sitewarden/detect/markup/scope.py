@@ -26,7 +26,9 @@ REGION_OF_TAG = {
 SELF_SCOPED_TAGS = frozenset({*REGION_OF_TAG, "article", "pre", "textarea"} - {"form"})
 """Their scope follows from the outer one, whatever they hold. Each is a block."""
 SCOPE_TAGS = SELF_SCOPED_TAGS | {"form", "noscript", "time", "relative-time", "dialog"}
-SCOPE_ATTRIBUTES = frozenset({"id", "role", "hidden", "style", "data-ad-slot", "data-ad-unit", "data-ad"})
+CLAIMED = "data-sitewarden"
+"""It only has the element looked at, so a page gains nothing by setting it."""
+SCOPE_ATTRIBUTES = frozenset({CLAIMED, "id", "role", "hidden", "style", "data-ad-slot", "data-ad-unit", "data-ad"})
 
 _REGION_OF_ROLE = {
     "navigation": "navigation",

@@ -5,7 +5,7 @@ It takes one pass and no recursion. With the accelerator, `c/traverse.c` goes th
 and `_row`, so a change to one of them must be made there too.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -61,6 +61,7 @@ class Walk:
     __slots__ = (
         "_aside",
         "_cells",
+        "_claimed",
         "_element",
         "_links",
         "_marked",
@@ -72,7 +73,9 @@ class Walk:
         "facts",
     )
 
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, claimed: Mapping[int, Sequence[str]]) -> None:
+        self._claimed = claimed
+        """The marks of the user's rules, by element."""
         self.blocks: list[Block] = []
         self.facts: list[Fact] = []
         self._targets = targets
@@ -175,9 +178,14 @@ class Walk:
             return None
         outer = self._scope
         inner = scope_within(outer, node, tag, attributes, depth)
-        if inner is outer:
+        marks = (
+            [mark for mark in self._claimed.get(node.mem_id, ()) if mark not in outer.context] if self._claimed else ()
+        )
+        if inner is outer and not marks:
             return None
         self._scope = inner._replace(context=outer.context) if selected else inner
+        if marks:
+            self._scope = self._scope._replace(context=" ".join([*self._scope.context.split(), *marks]))
         return self._set_aside(outer) if inner.hidden and not outer.hidden else self._note_marks(outer)
 
     def _set_aside(self, outer: Scope) -> Leave:

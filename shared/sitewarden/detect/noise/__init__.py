@@ -68,7 +68,7 @@ def judge(pair: Pair) -> Judgement:
             break
         if excuses := list(recogniser.excuses(pair)):
             reasons.append(recogniser.reason)
-            old, new = _cut(pair.old, [e.old for e in excuses]), _cut(pair.new, [e.new for e in excuses])
+            old, new = cut(pair.old, [e.old for e in excuses]), cut(pair.new, [e.new for e in excuses])
             pair = replace(pair, old=old, new=new)
             if is_widget and not _bare(old) and not _bare(new):
                 return Judgement(True, recogniser.reason, "", "", covers_links=True)
@@ -99,7 +99,7 @@ def _narrowed(pair: Pair) -> Pair:
     return replace(pair, old=old[: len(old) - tail], new=new[: len(new) - tail])
 
 
-def _cut(text: str, extents: list[Extent]) -> str:
+def cut(text: str, extents: list[Extent]) -> str:
     pieces, at = [], 0
     for start, end in sorted(extents):
         if end > max(start, at):
