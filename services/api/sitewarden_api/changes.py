@@ -6,9 +6,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from sitewarden.catalog.directory import WebsiteFilter
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.port import ChangeFilter
 from sitewarden.crawldb.records import ChangeRecord
+from sitewarden.crawldb.records.changes import Feedback
 from sitewarden.messages import Change
 from sitewarden.severity import Severity
 from sitewarden.websites import Id
@@ -22,10 +24,13 @@ from sitewarden_api.routing import Route
 class ChangeView(Change):
     acknowledged_at: datetime | None = Field(None, exclude_if=lambda moment: moment is None)
     """Left out until then, so that the change reads as it does in an alert."""
+    feedback: Feedback | None = Field(None, exclude_if=lambda feedback: feedback is None)
 
 
 class ChangeQuery(Paging):
     website_id: Id | None = None
+    tag: str | None = Field(None, max_length=100)
+    """Of the website."""
     crawl_run_id: str | None = Field(None, max_length=100)
     min_severity: Severity = Severity.INFO
     type: str | None = Field(None, max_length=100)
@@ -34,6 +39,12 @@ class ChangeQuery(Paging):
 
 class ChangeIds(Input):
     ids: list[Annotated[str, Field(pattern=RECORD_ID)]] = Field(min_length=1, max_length=1000)
+
+
+async def tagged(call: Call, tag: str | None) -> tuple[int, ...] | None:
+    if tag is None:
+        return None
+    return tuple(await call.backend.catalog.websites.directory.find(WebsiteFilter(call.customer_id, tag=tag), "oldest"))
 
 
 async def own_changes(call: Call, change_ids: Collection[str]) -> list[ChangeRecord]:
@@ -54,7 +65,7 @@ async def mark(call: Call, change_ids: Collection[str], *, acknowledged: bool) -
     await call.backend.db.changes.acknowledge(call.customer_id, change_ids, utc_now() if acknowledged else None)
 
 
-def _view(change: ChangeRecord) -> ChangeView:
+def view_of(change: ChangeRecord) -> ChangeView:
     return ChangeView.model_validate(dict(change))
 
 
@@ -63,14 +74,15 @@ async def list_changes(call: Call) -> Listing[ChangeView]:
     query = call.query(ChangeQuery)
     if query.website_id:
         await call.website(query.website_id)
-    wanted = ChangeFilter(call.customer_id, **query.model_dump(exclude=set(Paging.model_fields)))
+    filters = query.model_dump(exclude={*Paging.model_fields, "tag"})
+    wanted = ChangeFilter(call.customer_id, website_ids=await tagged(call, query.tag), **filters)
     changes = await call.backend.db.changes.page(wanted, query.position, query.one_more)
-    return query.cut(changes, _view, lambda change: cursor_at(change.detected_at, change.id))
+    return query.cut(changes, view_of, lambda change: cursor_at(change.detected_at, change.id))
 
 
 async def get_change(call: Call) -> ChangeView:
     """Read a change."""
-    return _view(await own_change(call))
+    return view_of(await own_change(call))
 
 
 async def acknowledge_change(call: Call) -> ChangeView:

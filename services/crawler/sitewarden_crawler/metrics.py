@@ -6,6 +6,9 @@ REQUESTS = Counter("sitewarden_requests", "Requests to crawled sites, by class o
 RETRIES = Counter("sitewarden_retries", "Pages that were put off for another attempt")
 PAGES = Counter("sitewarden_pages", "Pages dealt with, by outcome", ["outcome"])
 CHANGES = Counter("sitewarden_changes", "Changes seen on a page, by severity", ["severity"])
+RECORDED = Counter(
+    "sitewarden_changes_recorded", "Changes, each once however many pages showed it", ["outcome", "type"]
+)
 RUNS = Counter("sitewarden_runs", "Runs that ended, by status", ["status"])
 RUN_SECONDS = Histogram(
     "sitewarden_run_duration_seconds",

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.port import Changes
 from sitewarden.crawldb.records import ChangeRecord, RunRecord, Sighting
+from sitewarden.detect.by_type import by_type
+from sitewarden.detect.page_rules import for_page
 from sitewarden.ids import derived_id
-from sitewarden_crawler.metrics import CHANGES
+from sitewarden.severity import Severity
+from sitewarden_crawler.metrics import CHANGES, RECORDED
 from sitewarden_crawler.visit import Visit
 
 
@@ -15,7 +18,8 @@ async def record_changes(changes: Changes, run: RunRecord, visits: Sequence[Visi
     sightings, findings = [], {}
     for visit in visits:
         page = visit.before
-        for finding in visit.findings:
+        # That a page came, went or failed is found here and not by the detector, which applies these to the rest.
+        for finding in by_type(visit.findings, for_page(run.job.rules, page.url)) if visit.findings else ():
             sighting = Sighting(
                 id=derived_id(run.website_id, page.key, page.version, finding.signature),
                 website_id=run.website_id,
@@ -52,4 +56,5 @@ async def record_changes(changes: Changes, run: RunRecord, visits: Sequence[Visi
                 customer_id=run.job.customer_id,
                 pool=run.pool,
             )
-    await changes.add(list(records.values()))
+    for new in map(records.__getitem__, await changes.add(list(records.values()))):
+        RECORDED.labels("suppressed" if new.severity is Severity.INFO else "alerted", new.type).inc()

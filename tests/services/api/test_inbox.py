@@ -20,7 +20,7 @@ def shown(visitor):
 
 async def test_each_empty_inbox_says_what_to_do_next(api):
     visitor = await signed_in(api)
-    assert str(api.client.make_url("/api/v1/websites")) in visitor.texts(".empty pre")[0]
+    assert visitor.at == "/websites"
     await api("POST", "/websites", {"url": URL})
     await api.found(severity="info")
     assert (await visitor.open("/?utm_source=mail")).texts(".empty h2") == ["Nothing has changed yet"]
@@ -58,11 +58,21 @@ async def test_filters_add_up_and_are_kept(api, visitor):
     assert visitor.texts(".split p") == ["open", "shut"]
 
 
+async def test_a_tag_narrows_the_inbox_and_the_list_of_changes(api, visitor):
+    await api("PATCH", "/websites/2", {"tags": ["Boats"]})
+    _, change = await api.found(), await api.found(website_id=2)
+    await visitor.open("/")
+    assert shown(await visitor.press("Apply", tag="Boats")) == [change.id]
+    assert shown(await visitor.open("/?tag=Boats&website_id=1")) == []
+    assert [each["id"] for each in (await api("GET", "/changes?tag=boats"))["items"]] == [change.id]
+    assert (await api("GET", "/changes?tag=none"))["items"] == []
+
+
 async def test_a_website_beyond_the_menu_is_reached_from_its_change(api, visitor, monkeypatch):
     monkeypatch.setattr(choices, "MAX_CHOICES", 1)
-    await api.found(website_id=2)
-    assert (await visitor.open("/")).texts("#website_id option") == ["All websites", "Harbour"]
-    assert (await visitor.follow("Ferry")).texts("#website_id [selected]") == ["Ferry"]
+    await api.found(website_id=1)
+    assert (await visitor.open("/")).texts("#website_id option") == ["All websites", "Ferry"]
+    assert (await visitor.follow("Harbour")).texts("#website_id [selected]") == ["Harbour"]
 
 
 async def test_a_full_page_is_acknowledged_and_brought_back(api, visitor):
@@ -83,7 +93,8 @@ async def test_a_changes_page_has_its_words_pages_opinion_and_screenshots(api, v
     await visitor.open(f"/changes/{change.id}")
     assert [visitor.texts(part) for part in ("del", "ins", ".badge")] == [["open"], ["shut"], ["High"]]
     assert visitor.texts(".opinion > *") == ["The model’s opinion · small", "High, service closure. Boats cannot land."]
-    assert visitor.texts(".rows li")[99:] == [sorted(urls)[99], "and 3 other pages"]
+    assert visitor.texts(".rows .address, .rows .quiet")[99:] == [sorted(urls)[99], "and 3 other pages"]
+    assert visitor.values(".rows .facts a", "href")[0] == "/websites/1/pages/k"
     await visitor.press("Show", pictured=2)
     assert visitor.values("figure img", "alt")[0] == "harbour.example/10 before the change"
     pictures = [await (await api.client.get(source)).read() for source in visitor.values("figure img", "src")]
@@ -110,7 +121,7 @@ async def test_hostile_text_stays_text_and_only_web_addresses_are_links(api):
     for path in ("/feeds", "/", "/?view=split", f"/changes/{change.id}"):
         await visitor.open(path)
         assert HOSTILE in visitor.texts("bdi")
-        assert (len(visitor.texts("script")), visitor.texts("[onerror], [style]")) == (1, [])
+        assert (len(visitor.texts("script")), visitor.texts("[onerror], [style]")) == (2, [])
         assert {link for link in visitor.values("a", "href") if link[0] not in "/?#"} <= {URL + HOSTILE}
         assert "default-src 'none'" in visitor.reply.headers["Content-Security-Policy"]
     assert (visitor.texts("ins"), len(visitor.texts(".rows li"))) == ([HOSTILE], 4)
@@ -120,7 +131,7 @@ async def test_another_customer_sees_and_changes_nothing(api, visitor):
     change, snapshot_id = await api.found_with_screenshots()
     await api("POST", "/feeds", {})
     other = await signed_in(api, (await api("POST", "/customers", {"name": "Billing"}))["token"])
-    assert other.texts("h2") == ["Watch your first website"]
+    assert other.at == "/websites"
     form = {"csrf": other.values("[name=csrf]", "value")[0], "ids": change.id, "website_id": 1}
     assert (await other.open("/feeds")).texts(".rows button") == []
     for path in (
@@ -135,7 +146,7 @@ async def test_another_customer_sees_and_changes_nothing(api, visitor):
 
 
 async def test_a_browser_gets_its_errors_as_pages(api, visitor):
-    await visitor.press("Sign out", 413, **{f"field{number}": "x" for number in range(100)})
+    await visitor.press("Sign out", 413, **{f"field{number}": "x" for number in range(2000)})
     for path, status, cause in (("/?severity=dire", 422, "Severity"), ("/changes/1", 404, "change"), ("/x", 404, "/x")):
         assert cause in (await visitor.open(path, status)).texts("main p")[0]
 

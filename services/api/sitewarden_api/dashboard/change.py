@@ -5,6 +5,7 @@ from typing import Literal
 from aiohttp import web
 from pydantic import Field
 
+from sitewarden.crawldb.records import MAX_CHANGE_URLS
 from sitewarden.wire import Model
 from sitewarden_api.changes import own_change
 from sitewarden_api.dashboard.visit import Page, Visit
@@ -21,10 +22,12 @@ class ChangePageQuery(Model):
 async def change_page(visit: Visit) -> web.Response:
     query, change = visit.query(ChangePageQuery), await own_change(visit)
     screenshots = await screenshots_of(visit.backend.db, change)
+    sightings = await visit.backend.db.changes.sightings(change.website_id, change.id, MAX_CHANGE_URLS)
     return await visit.show(
         "change.html",
         change=change,
         website=(await visit.websites([change.website_id])).get(change.website_id),
+        sightings={seen.url: seen for seen in sightings},
         view=query.view,
         screenshots=screenshots,
         pictured=query.pictured if query.pictured < len(screenshots) else 0,

@@ -11,13 +11,14 @@ from sitewarden.crawldb.port import ChangeFilter, Changes
 from sitewarden.crawldb.records import ChangeRecord
 from sitewarden.severity import Severity
 from sitewarden.websites import Id
-from sitewarden_api.changes import ChangeIds, mark
+from sitewarden_api.changes import ChangeIds, mark, tagged
 from sitewarden_api.dashboard.choices import website_choices
 from sitewarden_api.dashboard.session import Notice
 from sitewarden_api.dashboard.visit import Page, Visit, redirect
 from sitewarden_api.paging import Paging, cursor_at
 
 MAX_COUNT = 999
+MAX_TAGS = 200
 # Their ids must fit in the cookie that offers to undo it.
 MAX_SHOWN = 50
 
@@ -30,6 +31,7 @@ class InboxQuery(Paging):
     severity: Severity | None = None
     """Only this one. Otherwise, all but noise."""
     website_id: Id | None = None
+    tag: str | None = Field(None, max_length=100)
     type: str | None = Field(None, max_length=100)
     show: Literal["unacknowledged", "acknowledged", "all"] = "unacknowledged"
     order: Literal["severity", "newest"] = "severity"
@@ -70,7 +72,10 @@ async def _listed(changes: Changes, wanted: ChangeFilter, query: InboxQuery) -> 
 async def inbox(visit: Visit) -> web.Response:
     query, store = visit.query(InboxQuery), visit.backend.db.changes
     choices = await website_choices(visit, query.website_id)
-    wanted = query.wanted(visit.customer_id)
+    if not choices:
+        return redirect("/websites")
+    wanted = replace(query.wanted(visit.customer_id), website_ids=await tagged(visit, query.tag))
+    tags = await visit.backend.catalog.websites.directory.tags(visit.customer_id, MAX_TAGS)
     found = await _listed(store, wanted, query)
     if query.cursor and not found:
         return redirect(query.link())
@@ -91,7 +96,7 @@ async def inbox(visit: Visit) -> web.Response:
         counts={severity: await store.count(_only(wanted, severity), MAX_COUNT + 1) for severity in Severity},
         max_count=MAX_COUNT,
         ever_changed=bool(changes or await store.count(ChangeFilter(visit.customer_id, min_severity=Severity.LOW), 1)),
-        base=visit.base_url,
+        tags=list(dict.fromkeys([*(use.tag for use in tags), *filter(None, [query.tag])])),
     )
 
 

@@ -4,20 +4,23 @@ from datetime import datetime
 
 from pymongo import DESCENDING, UpdateOne
 
-from sitewarden.crawldb.mongo.documents import Database, Document, Indexes, index, insert_new, older_than, write_all
+from sitewarden.clock import utc_now
+from sitewarden.crawldb.mongo.documents import Database, Document, Indexes, index, insert_new, older_than
 from sitewarden.crawldb.port import ChangeFilter, Changes
 from sitewarden.crawldb.records import MAX_CHANGE_URLS, ChangeRecord, Position, Sighting, microseconds
+from sitewarden.crawldb.records.changes import Feedback
 from sitewarden.messages import Opinion
 from sitewarden.severity import Severity
 
 INDEXES: Indexes = {
-    "sightings": [index("website_id", "change_id", "url")],
+    "sightings": [index("website_id", "change_id", "url"), index("website_id", "url", "seen")],
     "changes": [
         index("customer_id", "acknowledged", "severity", "detected", "_id"),
         index("customer_id", "type", "acknowledged", "severity", "detected", "_id"),
         index("website_id", "acknowledged", "severity", "detected", "_id", "type", "customer_id"),
         index("run_id", "detected", "_id"),
         index("run_id", ("severity", DESCENDING), "detected", "_id", where={"published": False}),
+        index("customer_id", "detected", "website_id", "verdict", where={"verdict": {"$exists": True}}),
         index("pool", "detected", where={"published": False}),
     ],
 }
@@ -45,13 +48,18 @@ def _record(found: Document) -> ChangeRecord:
         json.loads(found["record"])
         | {"urls": found["urls"], "url_count": found["url_count"], "severity": [*Severity][found["severity"]]}
         | {"acknowledged_at": found.get("acknowledged_at")}
+        | ({"feedback": json.loads(found["feedback"])} if "feedback" in found else {})
         | ({"opinion": json.loads(found["opinion"])} if "opinion" in found else {})
     )
 
 
 def _matching(wanted: ChangeFilter) -> Document:
     """With lists and not ranges, MongoDB merges stretches of an index that are each in order of time."""
-    given = {"run_id": wanted.crawl_run_id, "website_id": wanted.website_id, "type": wanted.type}
+    given: Document = {"run_id": wanted.crawl_run_id, "website_id": wanted.website_id, "type": wanted.type}
+    if wanted.website_ids is not None:
+        given["website_id"] = {"$in": [each for each in wanted.website_ids if wanted.website_id in (None, each)]}
+    if wanted.since:
+        given["$and"] = [{"detected": {"$gte": microseconds(wanted.since)}}]
     return {field: value for field, value in given.items() if value is not None} | {
         "customer_id": wanted.customer_id,
         "acknowledged": {"$in": wanted.states},
@@ -68,16 +76,19 @@ class MongoChanges(Changes):
         return [_record(found) for found in await self._changes.find(query, sort=sort, limit=limit).to_list()]
 
     async def add_sightings(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+        now = microseconds(utc_now())
         documents = [
             {"_id": s.id, "website_id": s.website_id, "change_id": s.change_id, "url": s.url}
-            | {"snapshots": [s.before, s.after], "record": s.model_dump_json()}
+            | {"snapshots": [s.before, s.after], "seen": now, "record": s.model_dump_json()}
             for s in sightings
         ]
         await insert_new(self._sightings, documents)
         stored = self._sightings.find({"_id": {"$in": [sighting.id for sighting in sightings]}}, ["record"])
         return [Sighting.model_validate_json(document["record"]) for document in await stored.to_list()]
 
-    async def add(self, changes: Sequence[ChangeRecord]) -> None:
+    async def add(self, changes: Sequence[ChangeRecord]) -> set[str]:
+        if not changes:
+            return set()
         theirs = {
             "website_id": {"$in": list({change.website_id for change in changes})},
             "change_id": {"$in": [change.id for change in changes]},
@@ -96,7 +107,9 @@ class MongoChanges(Changes):
             ]
         )
         seen = {group["_id"]: group for group in await groups.to_list()}
-        await write_all(self._changes, [_add(change, seen.get(change.id, {})) for change in changes])
+        # The server itself repeats an upsert by id that another got to first.
+        writes = [_add(change, seen.get(change.id, {})) for change in changes]
+        return set(((await self._changes.bulk_write(writes, ordered=False)).upserted_ids or {}).values())
 
     async def get_many(self, change_ids: Collection[str]) -> list[ChangeRecord]:
         return await self._find({"_id": {"$in": list(change_ids)}})
@@ -104,6 +117,24 @@ class MongoChanges(Changes):
     async def sightings(self, website_id: int, change_id: str, limit: int) -> list[Sighting]:
         found = self._sightings.find({"website_id": website_id, "change_id": change_id}, sort={"url": 1}, limit=limit)
         return [Sighting.model_validate_json(document["record"]) for document in await found.to_list()]
+
+    async def of_page(self, website_id: int, url: str, limit: int) -> list[ChangeRecord]:
+        last = self._sightings.find(
+            {"website_id": website_id, "url": url}, ["change_id"], sort={"seen": -1}, limit=limit
+        )
+        ids = [sighting["change_id"] for sighting in await last.to_list()]
+        return sorted(await self.get_many(ids), key=lambda change: (change.detected_at, change.id), reverse=True)
+
+    async def swap_feedback(self, change_id: str, old: Feedback | None, new: Feedback | None) -> bool:
+        fields = {"verdict": new and new.verdict, "feedback": new and new.model_dump_json()}
+        query = {"_id": change_id, "feedback": old and old.model_dump_json()}
+        return bool((await self._changes.update_one(query, {"$set" if new else "$unset": fields})).matched_count)
+
+    async def count_feedback(self, customer_id: int, website_id: int | None, since: datetime) -> dict[str, int]:
+        query = {"customer_id": customer_id, "detected": {"$gte": microseconds(since)}, "verdict": {"$exists": True}}
+        query |= {"website_id": website_id} if website_id else {}
+        groups = self._changes.aggregate([{"$match": query}, {"$group": {"_id": "$verdict", "count": {"$sum": 1}}}])
+        return {group["_id"]: group["count"] for group in await groups.to_list()}
 
     async def set_opinion(self, change_id: str, opinion: Opinion, severity: Severity) -> None:
         update = {"$set": {"opinion": opinion.model_dump_json()}, "$max": {"severity": severity.rank}}

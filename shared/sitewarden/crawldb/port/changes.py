@@ -10,6 +10,7 @@ from sitewarden.crawldb.records import (
     Position,
     Sighting,
 )
+from sitewarden.crawldb.records.changes import Feedback
 from sitewarden.messages import Opinion
 from sitewarden.severity import Severity
 
@@ -23,6 +24,9 @@ class ChangeFilter:
     max_severity: Severity = Severity.CRITICAL
     type: str | None = None
     acknowledged: bool | None = None
+    since: datetime | None = None
+    website_ids: tuple[int, ...] | None = None
+    """Any of these."""
 
     @property
     def ranks(self) -> list[int]:
@@ -38,13 +42,25 @@ class Changes(Protocol):
     async def add_sightings(self, sightings: Sequence[Sighting]) -> list[Sighting]:
         """Returns them as stored: one that was there already keeps its run and its change."""
 
-    async def add(self, changes: Sequence[ChangeRecord]) -> None:
-        """Add those that are new, unpublished unless they are noise, and bring the URLs of all up to date."""
+    async def add(self, changes: Sequence[ChangeRecord]) -> set[str]:
+        """Add those that are new, unpublished unless they are noise, and bring the URLs of all up to date.
+
+        Returns the ids of the new ones.
+        """
 
     async def get_many(self, change_ids: Collection[str]) -> list[ChangeRecord]: ...
 
     async def sightings(self, website_id: int, change_id: str, limit: int) -> list[Sighting]:
         """In the order of their URLs."""
+
+    async def of_page(self, website_id: int, url: str, limit: int) -> list[ChangeRecord]:
+        """Those last seen on a page, newest first."""
+
+    async def swap_feedback(self, change_id: str, old: Feedback | None, new: Feedback | None) -> bool:
+        """False if the change's feedback is no longer `old`."""
+
+    async def count_feedback(self, customer_id: int, website_id: int | None, since: datetime) -> dict[str, int]:
+        """By verdict, of the changes that were detected since then."""
 
     async def set_opinion(self, change_id: str, opinion: Opinion, severity: Severity) -> None:
         """Store the opinion, and raise the change to that severity if it is below."""

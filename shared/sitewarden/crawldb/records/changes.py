@@ -1,11 +1,14 @@
 """What is stored of a change, and of each page that it was seen on?"""
 
 from datetime import datetime
+from typing import Literal
 
 from sitewarden.messages import Change
 from sitewarden.wire import Model
 
 MAX_CHANGE_URLS = 100
+
+Verdict = Literal["noise", "matters"]
 
 
 class Sighting(Model):
@@ -22,12 +25,23 @@ class Sighting(Model):
     """The ids of the snapshots on either side."""
 
 
+class Feedback(Model):
+    """A person's word that an alert was noise, or that something which was suppressed matters."""
+
+    verdict: Verdict
+    at: datetime
+    rule: str | None = None
+    added: bool = False
+    """The rule came with it, and goes if it is taken back."""
+
+
 class ChangeRecord(Change):
     website_id: int
     crawl_run_id: str
     customer_id: int
     pool: str
     acknowledged_at: datetime | None = None
+    feedback: Feedback | None = None
 
     def public(self) -> Change:
         return Change.model_validate(dict(self))
