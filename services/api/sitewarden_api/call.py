@@ -18,6 +18,7 @@ from sitewarden.catalog.accounts.roles import Role
 from sitewarden.catalog.accounts.sessions import Holder
 from sitewarden.catalog.feeds import Feeds
 from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import RunRecord
 from sitewarden.search import Index
 from sitewarden.settings import Settings
 from sitewarden.vault import Vault
@@ -155,3 +156,11 @@ class Call:
         for website in (await self.websites([self.number("website") if website_id is None else website_id])).values():
             return website
         raise not_found("website")
+
+    async def run(self, crawl_run_id: str | None = None) -> RunRecord:
+        """The caller's run with that id, or with the one in the path."""
+        text = crawl_run_id or self.request.match_info["crawl_run_id"]
+        run = await self.backend.db.runs.get(text) if re.fullmatch(RECORD_ID, text) else None
+        if run is None or run.job.customer_id != self.customer_id:
+            raise not_found("run")
+        return run
