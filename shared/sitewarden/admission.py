@@ -3,6 +3,7 @@
 import asyncio
 import time
 from functools import partial
+from math import ceil
 
 import structlog
 
@@ -85,6 +86,9 @@ class Admission:
 
     def _job(self, website: Website, depth: int) -> Job:
         own = {"rate": min(website.rate, self._max_rate), "max_depth": depth, "seeds_key": seeds_key(website.seeds)}
+        if self._pool == SERVICES:
+            # It is also the burst, which would otherwise pass the ceiling many times over.
+            own["concurrency"] = min(website.concurrency, ceil(self._max_rate))
         settings = vars(website) | own
         coverage = derived_id(*(settings[name] for name in _COVERING)) if website.frequency == ADAPTIVE else ""
         return Job.model_validate(settings | {"coverage": coverage})

@@ -30,7 +30,7 @@ async def read_feed(backend: Backend, request: web.Request) -> web.Response:
     secret = request.match_info["secret"]
     if not (feed := await backend.feeds.opened_by(secret)):
         raise not_found("feed")
-    call = Call.of(request, backend, Caller(feed.customer_id))
+    call = Call(request, backend, Caller(feed.customer_id))
     wanted = ChangeFilter(feed.customer_id, feed.website_id, min_severity=feed.min_severity)
     changes = await backend.db.changes.page(wanted, None, MAX_ENTRIES)
     websites = await call.websites([feed.website_id, *(change.website_id for change in changes)])

@@ -81,10 +81,6 @@ class Call:
     caller: Caller
     trail: Trail = field(init=False, default_factory=Trail)
 
-    @classmethod
-    def of(cls, request: web.Request, backend: Backend, caller: Caller) -> "Call":
-        return Call(request, backend, caller)
-
     @property
     def signed_in(self) -> bool:
         """False only on a route that is open to anyone."""

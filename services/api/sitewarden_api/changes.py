@@ -77,6 +77,9 @@ async def list_changes(call: Call) -> Listing[ChangeView]:
     filters = query.model_dump(exclude={*Paging.model_fields, "tag"})
     wanted = ChangeFilter(call.customer_id, website_ids=await tagged(call, query.tag), **filters)
     changes = await call.backend.db.changes.page(wanted, query.position, query.one_more)
+    # Only then, since retention may remove a run before its changes.
+    if query.crawl_run_id and not changes and not query.cursor:
+        await call.run(query.crawl_run_id)
     return query.cut(changes, view_of, lambda change: cursor_at(change.detected_at, change.id))
 
 

@@ -31,6 +31,8 @@ async def deliveries_of(call: Call, query: DeliveryQuery) -> Listing[Delivery]:
         await call.website(query.website_id)
     filters = query.model_dump(exclude=set(Paging.model_fields), exclude_none=True)
     rows = await call.backend.catalog.deliveries.page(call.customer_id, query.number, query.one_more, **filters)
+    if query.crawl_run_id and not rows and not query.cursor:
+        await call.run(query.crawl_run_id)
     return query.cut(rows, lambda row: row[1], lambda row: row[0])
 
 
