@@ -1,5 +1,5 @@
 """The routes for mining."""
 
-from sitewarden_api.routing import Route
+from sitewarden_api import jobs, originals, records
 
-ROUTES: list[Route] = []
+ROUTES = [*records.ROUTES, *originals.ROUTES, *jobs.ROUTES]

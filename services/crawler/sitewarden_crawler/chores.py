@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from datetime import timedelta
 from functools import partial
+from math import inf
 
 import structlog
 
@@ -78,7 +79,7 @@ async def _rank(db: CrawlDb, broker: Broker, chore: Chore) -> None:
 
 
 async def _screen(db: CrawlDb, broker: Broker, chore: Chore) -> None:
-    chore, run = await screen_stored(db, chore, STINT_SECONDS)
+    chore, run = await _screen_stored(db, chore, STINT_SECONDS)
     # A run that is still going publishes them when it ends, and a `check` prints them the next time.
     if run and run.pool == SERVICES and (run := await db.runs.get(run.crawl_run_id)) and run.status.ended:
         await publish_changes(db, broker, run, Severity.LOW)
@@ -88,7 +89,16 @@ async def _screen(db: CrawlDb, broker: Broker, chore: Chore) -> None:
         await db.originals.chores.put_off(chore, time.time() + (0 if chore.after else POLL_SECONDS))
 
 
-async def screen_stored(db: CrawlDb, chore: Chore, seconds: float) -> tuple[Chore, RunRecord | None]:
+async def screen_now(db: CrawlDb, website_id: int) -> None:
+    """For a command, unless a service has begun. The chore stays, so that a service still publishes the changes."""
+    if chore := await db.originals.chores.claim(time.time(), time.time() + CLAIM_SECONDS, website_id):
+        try:
+            chore, _ = await _screen_stored(db, chore, inf)
+        finally:
+            await db.originals.chores.put_off(chore, time.time())
+
+
+async def _screen_stored(db: CrawlDb, chore: Chore, seconds: float) -> tuple[Chore, RunRecord | None]:
     """Go on through a website's stored pages. Returns how far it got, and the latest run, which gets the changes."""
     run = next((run for run in await db.runs.page(chore.website_id, None, 10) if run.started_at), None)
     if run is None:

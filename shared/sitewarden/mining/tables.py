@@ -45,11 +45,11 @@ class Table:
         async with aclosing(stored_pages(db, self._website_id)) as portions:
             async for portion in portions:
                 pages = [page for page in portion if not page.duplicate_of]
-                async with aclosing(self._of_pages(db, pages, skipped)) as found:
+                async with aclosing(self.rows_of(db, pages, skipped)) as found:
                     async for rows in found:
                         yield rows
 
-    async def _of_pages(self, db: CrawlDb, pages: list[Page], skipped: Skipped) -> Rows:
+    async def rows_of(self, db: CrawlDb, pages: list[Page], skipped: Skipped) -> Rows:
         if self._is_links:
             for page in pages:
                 yield [{"source": page.url, "target": url, "nofollow": page.nofollow} for url in page.links]

@@ -1,5 +1,5 @@
 """The pages for mining."""
 
-from sitewarden_api.dashboard.visit import Page
+from sitewarden_api.dashboard import originals, records
 
-PAGES: list[Page] = []
+PAGES = [*records.PAGES, *originals.PAGES]

@@ -39,11 +39,10 @@ class Dask(Engine):
         self._under_way: list[Any] = []
 
     async def submit(self, task: Callable[..., T], *inputs: Result[Any]) -> Result[T]:
-        from distributed import wait
-
         self._under_way = [future for future in self._under_way if not future.done()]
         if len(self._under_way) >= MAX_UNDER_WAY:
-            await wait(self._under_way, return_when="FIRST_COMPLETED")
+            # Waiting for its error, which it keeps for `fetch`, does not bring its result here.
+            await self._under_way[0].exception()
         name = getattr(getattr(task, "func", task), "__name__", "part").strip("_")
         future = self._client.submit(
             _Opaque(task), *(each.held for each in inputs), key=f"{name}-{random_id()}", pure=False
@@ -68,17 +67,21 @@ def _same(value: T) -> T:
 async def on_dask(scheduler: str | None, workers: int) -> AsyncIterator[Engine]:
     """On the cluster with that scheduler, or else on so many worker processes of its own, on loopback."""
     try:
-        from distributed import Client, LocalCluster
+        from distributed import Client, KilledWorker, LocalCluster
     except ImportError:
         raise SitewardenError("Dask is not installed; install sitewarden[dask]") from None
+    # It tells of every connection, and what goes wrong is raised anyway.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     async with AsyncExitStack() as stack:
         cluster: Any = scheduler or await stack.enter_async_context(
             LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
-                dashboard_address=None,
-                silence_logs=logging.ERROR,
+                # It opens this port even without a dashboard.
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
                 asynchronous=True,
             )
         )
@@ -91,4 +94,7 @@ async def on_dask(scheduler: str | None, workers: int) -> AsyncIterator[Engine]:
             await client.wait_for_workers(1, WORKERS_SECONDS)
         except TimeoutError:
             raise SitewardenError(f"the Dask cluster has had no worker for {WORKERS_SECONDS} s") from None
-        yield Dask(client)
+        try:
+            yield Dask(client)
+        except KilledWorker:
+            raise SitewardenError("Dask's workers kept dying on one task, perhaps for lack of memory") from None

@@ -3,7 +3,8 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import astuple
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 from sitewarden.catalog import Catalog
 from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
+from sitewarden.crawldb.records import NEWEST, Position, microseconds
 from sitewarden.crawldb.records.originals import Original
 from sitewarden.detect import Capture, Rules, Unreadable
 from sitewarden.detect.document import tidy
@@ -56,6 +58,11 @@ class OriginalInput(Input):
         return self
 
 
+class Listed(Original):
+    reproductions: int
+    """How many pages have it now."""
+
+
 def content_in(capture: Capture) -> Content:
     """Of a page or a file in any format that the detector reads."""
     try:
@@ -72,16 +79,18 @@ def _content_of_text(text: str) -> Content:
 
 
 def _counted(text: str) -> int:
-    from sitewarden.mining.originals.words import variety, weight, words_of
+    import numpy as np
+
+    from sitewarden.mining.originals.words import weights, words_of
 
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput(f"the original has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
     hashes = words_of(text).hashes
-    if (different := int(variety(hashes))) < FEWEST_WORDS:
+    if (different := int(weights(np.unique(hashes)).sum())) < FEWEST_WORDS:
         raise InvalidInput(
             f"the original has {count(different, 'different word')}; it needs {FEWEST_WORDS} to be told from chance"
         )
-    return round(weight(hashes))
+    return round(float(weights(hashes).sum()))
 
 
 class Registry:
@@ -117,7 +126,7 @@ class Registry:
             created_at=utc_now(),
         )
         await self._db.originals.add(original, content.text)
-        async for websites in self._websites():
+        async for websites in self.websites():
             await self._db.originals.chores.ask([website.id for website in websites], time.time())
         return original
 
@@ -125,9 +134,19 @@ class Registry:
         original = await self._db.originals.get(original_id)
         return original if original and original.customer_id == self._customer_id else None
 
+    async def page(self, before: Position | None, limit: int) -> list[Listed]:
+        """Newest first."""
+        last = astuple(before or NEWEST)
+        originals = await self._db.originals.of_customer(self._customer_id)
+        return await self.counted([o for o in originals if (microseconds(o.created_at), o.id) < last][:limit])
+
+    async def counted(self, originals: Sequence[Original]) -> list[Listed]:
+        counts = await self._db.originals.count_reproductions([original.id for original in originals])
+        return [Listed(**dict(original), reproductions=counts.get(original.id, 0)) for original in originals]
+
     async def _stored(self, url: str) -> Capture | None:
         """A website has it as it looks behind a login, or in a browser."""
-        async for websites in self._websites():
+        async for websites in self.websites():
             for website in websites:
                 if site_of(url) in map(site_of, (website.url, *website.seeds)):
                     pages = (await self._db.pages.get_many(website.id, [page_key(url)])).values()
@@ -136,7 +155,7 @@ class Registry:
                         return capture
         return None
 
-    async def _websites(self) -> AsyncIterator[list[Website]]:
+    async def websites(self) -> AsyncIterator[list[Website]]:
         after = 0
         while websites := await self._catalog.websites.page(self._customer_id, after, _WEBSITES_AT_ONCE):
             yield websites

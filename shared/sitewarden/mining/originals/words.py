@@ -83,11 +83,6 @@ def words_of(text: str) -> Words:
     return Words(np.array(hashes, np.uint32), spans)
 
 
-def weight(hashes: NDArray[np.uint32]) -> float:
-    """How many words they amount to."""
-    return len(hashes) - (1 - SIGN_WEIGHT) * int(np.count_nonzero(hashes & 1))
-
-
-def variety(hashes: NDArray[np.uint32]) -> float:
-    """The same, counting each once."""
-    return weight(np.unique(hashes))
+def weights(hashes: NDArray[np.uint32]) -> NDArray[np.float64]:
+    """How much of a word each is."""
+    return np.where(hashes & 1, SIGN_WEIGHT, 1.0)

@@ -1,0 +1,60 @@
+"""Where are originals registered, and the pages that reproduce them shown?"""
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from sitewarden.errors import InvalidInput
+from sitewarden.mining.originals.registry import OriginalInput
+from sitewarden.wire import explain
+from sitewarden_api.dashboard.session import Notice
+from sitewarden_api.dashboard.visit import Page, Visit
+from sitewarden_api.originals import (
+    MAX_ORIGINAL_BYTES,
+    delete_original,
+    get_original,
+    list_originals,
+    register,
+    reproductions_of,
+)
+from sitewarden_api.paging import Paging
+
+REPRODUCTIONS_SHOWN = 20
+
+
+async def _show(visit: Visit, error: str | None) -> web.Response:
+    originals, status = await list_originals(visit), 422 if error else 200
+    return await visit.show("mining/originals.html", status, originals=originals, typed=visit.form, error=error)
+
+
+async def originals_page(visit: Visit) -> web.Response:
+    return await _show(visit, None)
+
+
+async def add_original(visit: Visit) -> web.Response:
+    fields = {name: value for name, value in visit.form.items() if name in OriginalInput.model_fields and value.strip()}
+    try:
+        original = await register(visit, OriginalInput.model_validate(fields))
+    except (InvalidInput, ValidationError) as error:
+        return await _show(visit, (explain(error) if isinstance(error, ValidationError) else str(error)))
+    visit.audit(original.id)
+    return visit.back(Notice(text="It is registered. Your stored pages are being searched for it now."))
+
+
+async def original_page(visit: Visit) -> web.Response:
+    original, paging = await get_original(visit), visit.query(Paging)
+    found = await reproductions_of(visit, original, paging.model_copy(update={"limit": REPRODUCTIONS_SHOWN}))
+    websites = await visit.websites(each.website_id for each in found.items)
+    return await visit.show("mining/original.html", original=original, found=found, websites=websites, paging=paging)
+
+
+async def remove_original(visit: Visit) -> web.Response:
+    await delete_original(visit)
+    return visit.back(Notice(text="The original is deleted. The changes that it gave stay in the inbox."))
+
+
+PAGES = [
+    Page("GET", "/originals", originals_page),
+    Page("POST", "/originals", add_original, max_body_bytes=MAX_ORIGINAL_BYTES),
+    Page("GET", "/originals/{id}", original_page),
+    Page("POST", "/originals/{id}/delete", remove_original),
+]
