@@ -13,7 +13,7 @@ from sitewarden.archive.selection import Selection
 from sitewarden.archive.warc import Warc
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.port import ChangeFilter
-from sitewarden.crawldb.records import Body, ChangeRecord, Page, Reply, Sighting, Snapshot
+from sitewarden.crawldb.records import SERVICES, Body, ChangeRecord, Page, Reply, Sighting, Snapshot
 from sitewarden.ids import random_id
 from tests.support.records import URL, a_change, a_run
 
@@ -94,12 +94,13 @@ class History:
         self.keys.add(key)
         return snapshot
 
-    async def change(self, key, when, *, run="gone", before=None, after=None, severity="low"):
+    async def change(self, key, when, *, run="gone", before=None, after=None, severity="low", published=True):
         ours = {"website_id": self.website_id, "crawl_run_id": run}
-        change = a_change(ChangeRecord, **ours, customer_id=1, pool="p", detected_at=when, severity=severity)
+        change = a_change(ChangeRecord, **ours, customer_id=1, pool=SERVICES, detected_at=when, severity=severity)
         sides = {"page_key": key, "url": URL + key, "before": before, "after": after}
         await self.db.changes.add_sightings([Sighting(id=random_id(), change_id=change.id, **ours, **sides)])
         await self.db.changes.add([change])
+        await self.db.changes.mark_published([change.id] if published else [])
         return change
 
     async def snapshots(self, key):

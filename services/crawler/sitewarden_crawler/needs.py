@@ -29,7 +29,7 @@ _ATTRIBUTES = {
 _LOADED = {"stylesheet", "icon", "apple-touch-icon", "mask-icon", "manifest", "modulepreload"}
 _PRELOADED = ("style", "script", "font", "image")
 _ELEMENTS = ",".join((*_ATTRIBUTES, "link", "style", "source", "input[src]"))
-_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)")
+_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)", re.ASCII)
 
 _ESCAPE = r"\\(?:[0-9a-f]{1,6}+\s?|.)"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
@@ -84,11 +84,7 @@ def _in_markup(tree: LexborHTMLParser) -> Iterator[str]:
             yield from _in_css(node.text())
         for name in _loading_attributes(node):
             value = node.attributes.get(name) or ""
-            yield from (
-                (url.rstrip(",") for url in _CANDIDATE.findall(value.rstrip(", \t\r\n\f")))
-                if "srcset" in name
-                else [value]
-            )
+            yield from (url.rstrip(",") for url in _CANDIDATE.findall(value)) if "srcset" in name else [value]
     for node in tree.css("[style*='(']"):
         yield from _in_css(node.attrs["style"] or "")
 

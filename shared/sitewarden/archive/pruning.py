@@ -112,8 +112,10 @@ class _Pass:
         while before.microseconds and (changes := await self._db.changes.page(wanted, before, AT_ONCE)):
             before = Position(microseconds(changes[-1].detected_at), changes[-1].id)
             runs = await self._db.runs.get_many({change.crawl_run_id for change in changes})
-            # A run that is not closed may still add to its changes, or have to publish them.
+            # A run that is not closed may still add to its changes, and any run may have some yet to publish.
             still_open = {run.crawl_run_id for run in runs if not run.closed}
+            for pool in {run.pool for run in runs}:
+                still_open.update(await self._db.changes.overdue_runs(pool, self._now))
             due = [change.id for change in changes if change.crawl_run_id not in still_open]
             self._pruned.changes += len(due)
             if self._is_dry:

@@ -92,6 +92,14 @@ async def test_a_run_that_is_not_closed_keeps_itself_and_its_changes(db):
     assert (await history.changes(), await history.runs()) == ([], [latest])
 
 
+async def test_a_change_stays_until_it_is_published(db):
+    history = History(db)
+    change = await history.change("a", days_ago(9), run=await history.run(days_ago(9)), published=False)
+    assert await pruned(db, max_days=2) == Pruned()
+    await db.changes.mark_published([change.id])
+    assert await pruned(db, max_days=2) == Pruned(changes=1)
+
+
 async def test_a_body_stays_while_any_snapshot_has_it_as_body_or_screenshot(db):
     history = History(db)
     await history.edit("b", b"shared", days_ago(9), screenshot=b"same picture")
