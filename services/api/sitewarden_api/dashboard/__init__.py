@@ -7,6 +7,7 @@ from aiohttp import web
 from sitewarden_api.call import Backend
 from sitewarden_api.dashboard import (
     accounts,
+    archive,
     assets,
     change,
     channels,
@@ -37,6 +38,7 @@ PAGES = [
     *feedback.PAGES,
     *history.PAGES,
     *search.PAGES,
+    *archive.PAGES,
     *mining.PAGES,
     *channels.PAGES,
     *deliveries.PAGES,
