@@ -66,8 +66,8 @@ class Overview(Model):
     paused: int
 
 
-def _days(counts: Sequence[ChangeCount], dates: Sequence[date]) -> list[Day]:
-    days = {day: Day(date=day, changes=0, severity=None) for day in dates}
+def _days(counts: Sequence[ChangeCount], quiet: Sequence[Day]) -> list[Day]:
+    days = {day.date: day for day in quiet}
     for count in sorted(counts, key=lambda count: count.severity.rank):
         if day := days.get(count.last_at.date()):
             days[day.date] = Day(date=day.date, changes=day.changes + count.changes, severity=count.severity)
@@ -76,11 +76,11 @@ def _days(counts: Sequence[ChangeCount], dates: Sequence[date]) -> list[Day]:
 
 async def summarise(call: Call, websites: Sequence[Website], days: int) -> list[Summary]:
     activity, ids, today = call.backend.db.activity, [website.id for website in websites], utc_now().date()
-    dates = [today - timedelta(days=age) for age in reversed(range(days))]
+    quiet = [Day(date=today - timedelta(days=age), changes=0, severity=None) for age in reversed(range(days))]
     # In this order, so that a run that ends meanwhile is seen as the one or as the other.
     busy, standings = await activity.busy(ids), await activity.standings(ids)
     counts = defaultdict(list)
-    for count in await activity.change_counts(ids, datetime.combine(dates[0], time(), UTC)):
+    for count in await activity.change_counts(ids, datetime.combine(quiet[0].date, time(), UTC)):
         counts[count.website_id].append(count)
 
     def summary(website: Website) -> Summary:
@@ -91,7 +91,7 @@ async def summarise(call: Call, websites: Sequence[Website], days: int) -> list[
             active=busy.get(website.id),
             last_run=last_run,
             last_change_at=max((count.last_at for count in counts[website.id]), default=changed_at),
-            activity=_days(counts[website.id], dates),
+            activity=_days(counts[website.id], quiet),
         )
 
     return [*map(summary, websites)]

@@ -29,6 +29,10 @@ def _address(url: str) -> str:
     return cut(url.removeprefix("https://").removesuffix("/"), 120)
 
 
+def _path(url: str) -> str:
+    return cut("/" + "".join(url.split("/", 3)[3:]), 120)
+
+
 def _name(website: Website | None) -> str:
     return cut(website.name or _address(website.url), 80) if website else "A deleted website"
 
@@ -43,12 +47,10 @@ def _ago(when: datetime) -> str:
     if abs(seconds) >= 14 * 86400:
         return f"{when.day} {when:%b %Y}"
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if abs(seconds) >= size:
-            return (
-                f"{count(int(seconds // size), unit)} ago"
-                if seconds > 0
-                else f"in {count(round(-seconds / size), unit)}"
-            )
+        if seconds >= size:
+            return f"{count(int(seconds // size), unit)} ago"
+        if -seconds >= 0.98 * size:
+            return f"in {count(round(-seconds / size), unit)}"
     # Another machine's clock may be a little ahead.
     return "just now" if seconds > -5 else "in a moment"
 
@@ -80,7 +82,9 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters.update(address=_address, ago=_ago, clip=cut, counted=count, exactly=moment, label=_label, name=_name)
-TEMPLATES.filters.update(lasting=_lasting, often=_often, sentence=_sentence, thousands="{:,}".format)
+TEMPLATES.filters.update(
+    day="{0.day} {0:%b}".format, lasting=_lasting, often=_often, path=_path, sentence=_sentence, thousands="{:,}".format
+)
 TEMPLATES.tests["web_address"] = lambda url: bool(_WEB.match(url))
 TEMPLATES.globals.update(are_addresses=are_addresses, difference=difference, severities=[*reversed(Severity)])
 TEMPLATES.globals.update(frequencies=FREQUENCIES, now=utc_now)

@@ -24,7 +24,8 @@ from sitewarden_api.runs import crawl_each, runs_of
 
 WHOLE_SITE_DEPTH = 10
 MAX_COUNT = 9999
-SHOWN = 5
+PAGES_SHOWN = 5
+CHANGES_SHOWN = 4
 RUNS_SHOWN = 30
 
 
@@ -58,14 +59,14 @@ async def create_website(visit: Visit) -> web.Response:
 async def website_page(visit: Visit) -> web.Response:
     website, db = await visit.website(), visit.backend.db
     real = ChangeFilter(visit.customer_id, website.id, min_severity=Severity.LOW)
-    keys = (await db.pages.listed(website.id, PageFilter(PageState.WATCHED), ("", ""), SHOWN)).keys
+    keys = (await db.pages.listed(website.id, PageFilter(PageState.WATCHED), ("", ""), PAGES_SHOWN)).keys
     pages = await db.pages.get_many(website.id, keys)
     return await visit.show(
         "websites/overview.html",
         website=website,
         runs=(await runs_of(visit, website, Paging(limit=RUNS_SHOWN))).items,
         summary=(await summarise(visit, [website], OVERVIEW_DAYS))[0],
-        changes=await db.changes.page(real, None, SHOWN),
+        changes=await db.changes.page(real, None, CHANGES_SHOWN),
         pages=[pages[key] for key in keys if key in pages],
         watched=await db.pages.count(website.id, PageState.WATCHED, MAX_COUNT + 1),
         max_count=MAX_COUNT,

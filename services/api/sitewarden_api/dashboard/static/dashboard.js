@@ -69,26 +69,34 @@ function refreshLater() {
   if (seconds.length) refreshing = setTimeout(refresh, 1000 * Math.min(...seconds));
 }
 
-/** Replaces each part marked `data-refresh` by its namesake on the page as it is now, unless it is in use. */
+/** Makes a node like another and keeps what it can, so that a click, the focus or a selection in it survives. */
+function morph(node, fresh) {
+  if (node.isEqualNode(fresh)) return;
+  const alike = node.nodeName === fresh.nodeName && node.id === fresh.id;
+  if (!node.attributes || !alike) return node.replaceWith(fresh);
+  for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") node.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) node.setAttribute(name, value);
+  const [children, wanted] = [[...node.childNodes], [...fresh.childNodes]];
+  if (children.length !== wanted.length) node.replaceChildren(...wanted);
+  else children.forEach((child, place) => morph(child, wanted[place]));
+}
+
+/** Brings each part marked `data-refresh` up to date from its namesake on the page as it is now, unless it is in use. */
 async function refresh() {
   const turn = latest;
   const [reply, page] = document.hidden || posting ? [] : await load(location.href);
   if (reply?.status === 404) return;
   if (turn !== latest || !reply?.ok) return refreshLater();
+  const focused = document.activeElement;
   for (const part of document.querySelectorAll("[data-refresh]")) {
     const fresh = page.getElementById(part.id);
-    const focused = part.contains(document.activeElement) && document.activeElement;
-    const selecting = !getSelection().isCollapsed && part.contains(getSelection().anchorNode);
     if (!fresh) delete part.dataset.refresh;
-    if (!fresh || fresh.isEqualNode(part) || selecting || part.querySelector("input:checked, :popover-open")) continue;
-    const place = [...part.querySelectorAll("a, button, [tabindex]")].indexOf(focused);
-    const said = part.querySelector("[data-announce]")?.textContent;
-    part.replaceWith(fresh);
-    const again = focused && (document.getElementById(focused.id) ?? fresh.querySelectorAll("a, button, [tabindex]")[place]);
-    if (again) again.focus({ preventScroll: true });
-    const says = fresh.querySelector("[data-announce]")?.textContent;
+    if (!fresh || part.querySelector("input:checked, :popover-open")) continue;
+    const [said, says] = [part, fresh].map((each) => each.querySelector("[data-announce]")?.textContent);
+    morph(part, fresh);
     if (says && says !== said) announce(says);
   }
+  if (!focused.isConnected) (document.getElementById(focused.id) ?? main()).focus({ preventScroll: true });
   refreshLater();
 }
 
@@ -105,10 +113,11 @@ document.addEventListener("submit", async (event) => {
     if (!(await swap(url))) location.assign(url);
     return;
   }
-  posting = true;
+  posting = form.ariaBusy = true;
   if (!(await swap(action, { method: "POST", body: fields }))) {
     alert("Sitewarden could not be reached. Check the connection, and load the page again.");
   }
+  form.ariaBusy = null;
   posting = false;
 });
 

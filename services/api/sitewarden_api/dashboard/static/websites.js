@@ -22,8 +22,9 @@ document.addEventListener("click", ({ target, shiftKey }) => {
   document.querySelector("#delete-question").textContent = `Delete ${count} website${count === "1" ? "" : "s"}?`;
 });
 
-// The form has many buttons, and Enter would press its first.
 document.addEventListener("keydown", (event) => {
+  const plain = !(event.ctrlKey || event.metaKey || event.altKey);
+  if (event.key === "a" && plain && event.target.closest(".websites")) document.querySelector("#first-action")?.focus();
   if (event.key === "Enter" && event.target.matches(".bulk [popover] input")) {
     event.preventDefault();
     event.target.closest("[popover]").querySelector(".primary").click();
