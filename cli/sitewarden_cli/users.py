@@ -38,7 +38,7 @@ def run_list(data: Path | None, customer_id: int, as_json: bool) -> None:
 
 
 def run_add(data: Path | None, customer_id: int, typed_name: str, role: str, from_stdin: bool) -> None:
-    name, password = _checked("NAME", UserName, typed_name), _password(from_stdin)
+    name, password = _checked("NAME", TypeAdapter(UserName), typed_name), _password(from_stdin)
 
     async def add(catalog: Catalog) -> Login:
         await _users_of(catalog, customer_id)
@@ -72,9 +72,9 @@ async def _audited(catalog: Catalog, login: Login, action: str, note: str) -> Lo
     return login
 
 
-def _checked(what: str, kind: object, value: str) -> str:
+def _checked(what: str, kind: TypeAdapter[str], value: str) -> str:
     try:
-        return TypeAdapter[str](kind).validate_python(value)
+        return kind.validate_python(value)
     except ValidationError as error:
         raise InvalidInput(f"{what}: {explain(error)}") from None
 
@@ -83,7 +83,7 @@ def _password(from_stdin: bool) -> str:
     if not from_stdin:
         return new_password()
     typed = getpass.getpass() if sys.stdin.isatty() else sys.stdin.readline(MAX_LENGTH + 2).rstrip("\r\n")
-    return _checked("the password", Password, typed)
+    return _checked("the password", TypeAdapter(Password), typed)
 
 
 def _tell(login: Login, made: str | None) -> None:
