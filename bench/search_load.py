@@ -1,4 +1,4 @@
-"""How many searches does a core answer in a second? Counted in the server's CPU time, so the client's does not count."""
+"""How many searches does a core answer in a second? By the server's CPU time, without the client's."""
 
 import asyncio
 import socket

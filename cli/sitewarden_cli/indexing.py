@@ -11,8 +11,17 @@ from sitewarden.runtime.workers import all_cores
 from sitewarden.search.fleet import Fleet
 from sitewarden_cli.stores import Stores
 from sitewarden_indexer import Folder, Follower
+from sitewarden_indexer.folder import path_of
 
+INDEX = "index"
 RANKING_SECONDS = 60
+
+
+async def is_on_fleet(stores: Stores) -> bool:
+    """A `serve` keeps its index in its data folder, even if its stores are servers."""
+    if not stores.settings.mongo_url:
+        return False
+    return bool(await stores.db.search.replicas()) or not path_of(stores.settings.data.expanduser() / INDEX).exists()
 
 
 def fleet_of(stores: Stores) -> Fleet:
@@ -20,7 +29,7 @@ def fleet_of(stores: Stores) -> Fleet:
 
 
 async def folder_of(stores: Stores, shard: int = 0, shards: int = 1) -> Folder:
-    folder = Folder(stores.folder.path / "index", shard, shards)
+    folder = Folder(stores.folder.path / INDEX, shard, shards)
     await folder.prepare()
     return folder
 

@@ -10,7 +10,7 @@ from sitewarden.search.query import parse_query
 from sitewarden.search.results import Results
 from sitewarden.settings import load_settings
 from sitewarden_cli.choosing import on_stores
-from sitewarden_cli.indexing import catch_up, fleet_of
+from sitewarden_cli.indexing import catch_up, fleet_of, is_on_fleet
 from sitewarden_cli.stores import Stores
 from sitewarden_cli.terminal import printable
 from sitewarden_indexer import Shard
@@ -23,7 +23,7 @@ def run_search(data: Path | None, query: str, offset: int, limit: int, as_json: 
 
     async def search(stores: Stores) -> Results:
         audience = await stores.catalog.visibility.everything()
-        if stores.settings.mongo_url:
+        if await is_on_fleet(stores):
             async with fleet_of(stores) as fleet:
                 return await Index(fleet).search(query, audience, offset, limit)
         with closing(Shard(await catch_up(stores))) as shard:
@@ -60,7 +60,7 @@ def _say(remark: str) -> None:
 
 def run_reindex(data: Path | None) -> None:
     async def reindex(stores: Stores) -> None:
-        if not stores.settings.mongo_url:
+        if not await is_on_fleet(stores):
             with closing(Shard(await catch_up(stores, rebuild=True))) as shard:
                 _say(f"Rebuilt. Pages that can be found: {shard.pages:,}.")
             return

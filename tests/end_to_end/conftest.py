@@ -3,6 +3,7 @@ import json
 import signal
 from functools import cached_property
 from itertools import count
+from urllib.parse import quote
 
 import aio_pika
 import pytest
@@ -18,7 +19,7 @@ SETTINGS = {
     "SITEWARDEN_ALLOW_NETWORKS": "127.0.0.0/8",
     "SITEWARDEN_MAX_RATE": "500",
 }
-FLEET = ["api", "scheduler", "notifier", "crawler", "crawler", "crawler"]
+FLEET = ["api", "scheduler", "notifier", "crawler", "crawler", "crawler", "indexer"]
 
 
 class Installation:
@@ -71,6 +72,10 @@ class Installation:
 
     def changes(self, website_id):
         return self.api("GET", f"/changes?website_id={website_id}")["items"]
+
+    def search(self, query):
+        """The links."""
+        return [hit["link"] for hit in self.api("GET", f"/search?query={quote(query)}")]
 
     def alerts(self, at_least=0):
         """The verified bodies of the webhooks so far."""

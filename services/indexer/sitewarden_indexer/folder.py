@@ -28,11 +28,14 @@ _EDITION_BYTES = 8
 log = structlog.get_logger()
 
 
+def path_of(root: Path, shard: int = 0, shards: int = 1) -> Path:
+    return root / f"format-{FORMAT}" / f"shard-{shard}-of-{shards}"
+
+
 class Folder:
     def __init__(self, root: Path, shard: int = 0, shards: int = 1) -> None:
         self.shard, self.shards = shard, shards
-        self._format = root / f"format-{FORMAT}"
-        self._path = self._format / f"shard-{shard}-of-{shards}"
+        self._path = path_of(root, shard, shards)
         self._path.mkdir(parents=True, exist_ok=True)
         # In shared memory, so that a cached search learns of another process's write without a system call.
         with (self._path / "edition").open("a+b") as file:
@@ -71,7 +74,7 @@ class Folder:
     async def prepare(self) -> None:
         """Make what is missing, and start afresh if a part is damaged or lost."""
         async with self.turn():
-            for other in set(self._format.parent.glob("format-*")) - {self._format}:
+            for other in set(self._path.parents[1].glob("format-*")) - {self._path.parent}:
                 await asyncio.to_thread(shutil.rmtree, other, ignore_errors=True)
             if not (name := self._path / "replica").exists():
                 self._start_afresh()
@@ -79,7 +82,9 @@ class Folder:
                 self.words().searcher()
                 with closing(self.register()) as register:
                     register.progress()
-            except (ValueError, OSError, sqlite3.DatabaseError) as error:
+            except BaseException as error:
+                if not _is_damage(error):
+                    raise
                 log.warning("the index is damaged, and will be filled again", error=describe(error))
                 name.unlink()
                 self._start_afresh()
@@ -94,6 +99,11 @@ class Folder:
         self.move_on()
         # Last, since it says that the rest is there.
         (self._path / "replica").write_text(random_id()[:12])
+
+
+def _is_damage(error: BaseException) -> bool:
+    """tantivy panics at some, with an exception that cannot be imported."""
+    return isinstance(error, ValueError | FileNotFoundError | sqlite3.DatabaseError) or "Panic" in type(error).__name__
 
 
 def _locked(descriptor: int) -> bool:

@@ -12,7 +12,7 @@ from sitewarden.search.query import Query, Term
 from sitewarden.search.shards import Correction
 from sitewarden.search.words import is_unspaced, spaced
 from sitewarden_indexer.fields import ALL
-from sitewarden_indexer.matching import Parts, Matcher
+from sitewarden_indexer.matching import Matcher, Parts
 
 SHORTEST = 4
 SHORTEST_FOR_TWO_EDITS = 9

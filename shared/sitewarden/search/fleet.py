@@ -91,7 +91,8 @@ class Fleet:
             log.warning("the list of indexers cannot be read, so the last one is used", error=describe(error))
             self._look_at = time.monotonic() + SHUNNED_SECONDS
         else:
-            self._look_at = time.monotonic() + LOOK_SECONDS
+            is_whole = self._layout and all(any(replica.filled for replica in shard) for shard in self._layout)
+            self._look_at = time.monotonic() + (LOOK_SECONDS if is_whole else LOOK_SECONDS / 10)
             self._edition = [(replica.url, replica.edition) for shard in self._layout for replica in shard]
             self._shunned = {url: until for url, until in self._shunned.items() if until > time.monotonic()}
 

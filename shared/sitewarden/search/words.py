@@ -7,7 +7,7 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
 """Scripts that do not set their words apart: each character counts as a word, and a run of them as a phrase."""
-MAX_WORD_BYTES = 100
+MAX_WORD_BYTES = 256
 
 _MAX_REMEMBERED = 50_000
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")

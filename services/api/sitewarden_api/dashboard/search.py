@@ -14,7 +14,7 @@ from sitewarden_api.problems import Problem
 from sitewarden_api.routing import Who
 from sitewarden_api.search import SearchQuery, find, page_at
 
-_ENDING = re.compile(r"(?<=\w{3})(?:e?s|ed|ing|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ed|ing|e)?s?$")
 
 
 def marked(text: str, query: Query) -> list[tuple[str, bool]]:

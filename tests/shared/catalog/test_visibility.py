@@ -1,0 +1,28 @@
+from sitewarden.catalog.visibility import Visibility
+from sitewarden.websites import WebsiteInput
+from tests.support.records import URL
+
+PRIVATE, PUBLIC = WebsiteInput(url=URL), WebsiteInput(url=URL, public_search=True)
+
+
+async def test_a_customer_sees_its_own_and_the_public_and_every_process_learns_of_a_change_at_once(catalog):
+    customer, _ = await catalog.customers.add("Another")
+    own, shown, hidden = [
+        (await catalog.websites.add(*row)).id for row in [(customer, PRIVATE), (1, PUBLIC), (1, PRIVATE)]
+    ]
+    elsewhere = Visibility(catalog.engine)
+
+    async def seen(customer_id, by=elsewhere):
+        return (await by.audience(customer_id)).website_ids
+
+    assert (await seen(None), await seen(customer)) == ({shown}, {own, shown})
+    assert (await elsewhere.everything()).website_ids == {own, shown, hidden}
+    await catalog.websites.edit(shown, lambda old: PRIVATE)
+    assert await seen(None) == set()
+    await catalog.websites.edit(hidden, lambda old: PUBLIC)
+    assert await seen(None) == {hidden}
+    await catalog.websites.delete(hidden)
+    assert await seen(None) == set()
+    assert await seen(customer, by=catalog.visibility) == {own}
+    await catalog.websites.delete(own)
+    assert await seen(customer, by=catalog.visibility) == set()
