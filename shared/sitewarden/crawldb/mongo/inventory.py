@@ -83,10 +83,8 @@ class MongoInventory(Inventory):
         if writes := [UpdateMany(_among(website_id, ids) | {"page_key": key}, gone) for key, _, ids in uses]:
             await self._stock.bulk_write(writes)
 
-    async def stocked(self, website_id: int, item_id: str | None = None) -> list[Stocked]:
-        found = await self._stock.find(
-            _among(website_id, [item_id]) if item_id else {"website_id": website_id}
-        ).to_list()
+    async def stocked(self, website_id: int) -> list[Stocked]:
+        found = await self._stock.find({"website_id": website_id}).to_list()
         return await asyncio.to_thread(lambda: [*map(_stocked, found)])
 
     async def decide(self, website_id: int, item_id: str, decision: Decision) -> None:

@@ -39,8 +39,7 @@ class Inventory(Protocol):
     async def withdraw(self, website_id: int, uses: Sequence[Use]) -> None:
         """These pages no longer have these items. One that was last seen there is out of use."""
 
-    async def stocked(self, website_id: int, item_id: str | None = None) -> list[Stocked]:
-        """All, or the one with that id."""
+    async def stocked(self, website_id: int) -> list[Stocked]: ...
 
     async def decide(self, website_id: int, item_id: str, decision: Decision) -> None:
         """An item keeps its last MAX_DECISIONS."""

@@ -70,9 +70,9 @@ class SqliteInventory(Inventory):
         sql = f"UPDATE stock SET in_use = 0 WHERE website_id = ? AND page_key = ? AND id {ANY_OF}"
         await self._file.write_many(sql, ((website_id, key, listed(ids)) for key, _, ids in uses))
 
-    async def stocked(self, website_id: int, item_id: str | None = None) -> list[Stocked]:
+    async def stocked(self, website_id: int) -> list[Stocked]:
         sql = f"SELECT {_FIELDS}, decisions FROM stock WHERE website_id = ?"
-        rows = await self._file.read(*((f"{sql} AND id = ?", website_id, item_id) if item_id else (sql, website_id)))
+        rows = await self._file.read(sql, website_id)
         return await asyncio.to_thread(lambda: [*map(_stocked, rows)])
 
     async def decide(self, website_id: int, item_id: str, decision: Decision) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from sitewarden.crawldb.port.pages import URLS_A_SEARCH, PageFilter, Pages, Stretch
 from sitewarden.crawldb.records import Known, Page, Standing
 from sitewarden.page_states import listed_state
-from sitewarden.sqlite import ANY_OF, SqliteFile, listed
+from sitewarden.sqlite import ANY_OF, Row, SqliteFile, listed
 
 TABLES = """
     CREATE TABLE pages (
         website_id INTEGER NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, standing INTEGER NOT NULL,
-        changed_at REAL NOT NULL, due REAL NOT NULL, state TEXT, url TEXT, record BLOB NOT NULL,
-        listed_at REAL NOT NULL,
-        PRIMARY KEY (website_id, key)
+        changed_at REAL NOT NULL, due REAL NOT NULL, listed_at REAL NOT NULL, state TEXT, url TEXT,
+        record BLOB NOT NULL, PRIMARY KEY (website_id, key)
     );
     CREATE INDEX pages_due ON pages (website_id, due, key, standing) WHERE due > 0;
     CREATE INDEX pages_listed ON pages (website_id, url, key);
@@ -24,27 +23,16 @@ TABLES = """
 
 _SWAP = (
     "INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE"
-    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, state = ?7, record = ?9, listed_at = ?10"
+    " SET version = ?3, standing = ?4, changed_at = ?5, due = ?6, listed_at = ?7, state = ?8, record = ?10"
     " WHERE version = ?3 - 1"
 )
 _TIMED = "FROM pages INDEXED BY pages_due WHERE website_id = ? AND due > 0"
 
 
-def _row(page: Page) -> tuple[int, str, int, int, float, float, str | None, str | None, bytes]:
+def _row(page: Page) -> Row:
     state = listed_state(page)
-    url = page.url if state else None
-    return (
-        page.website_id,
-        page.key,
-        page.version,
-        page.standing.value,
-        page.changed_at,
-        page.due,
-        state,
-        url,
-        page.pack(),
-        page.listed_at,
-    )
+    found_by = page.standing.value, page.changed_at, page.due, page.listed_at, state, page.url if state else None
+    return page.website_id, page.key, page.version, *found_by, page.pack()
 
 
 class SqlitePages(Pages):

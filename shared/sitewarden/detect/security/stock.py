@@ -13,7 +13,7 @@ from sitewarden.detect.security import forms, inline, scripts
 
 MAX_ITEMS = 1000
 """Of one page."""
-EXCERPT = 300
+EXCERPT = 1000
 
 _CODE_AND_FORMS = re.compile(rb"<(?i:script\b(?:[^<]++|<(?!/script))*+|(?:base|form)\b[^>]*+)")
 
@@ -45,7 +45,7 @@ def _items(document: Document, url: str) -> Iterator[Found]:
         elif not fact.key:
             name = inline.lasting_name(fact.value)
             digest = sha256(fact.value.encode(errors="replace")).hexdigest()
-            start = excerpt(tidy(fact.value[: 4 * EXCERPT]), EXCERPT)
+            start = excerpt(tidy(fact.value[: 2 * EXCERPT]), EXCERPT)
             yield Found(name, "inline_script", f"inline {name}", sha256=digest, excerpt=start)
 
 

@@ -1,5 +1,0 @@
-"""The routes for history."""
-
-from sitewarden_api.routing import Route
-
-ROUTES: list[Route] = []
