@@ -41,7 +41,9 @@ def fill(draft: Draft, column: Column, cell: str) -> None:
         state = _STATES.get(plain(text))
         draft.fields["enabled"] = _yes_or_no(text) != (field == PAUSED) if state is None else state
     elif field in _RULE_LISTS:
-        for line in filter(None, map(str.strip, text.splitlines())):
+        # A semicolon can only be part of a rule in brackets or in a pattern.
+        lines = text.splitlines() if re.search(r"[\[(]|text:|regex:", text) else re.split("[;\n]", text)
+        for line in filter(None, map(str.strip, lines)):
             if line.startswith(("/", "(/", "xpath", "jq")):
                 carry(draft, field, line, selection)
             else:
@@ -74,6 +76,8 @@ def _notify(draft: Draft, text: str) -> None:
 
 def _access(draft: Draft, field: str, text: str) -> None:
     if field == "cookies":
+        if "=" not in text:
+            raise InvalidInput("write name=value; name=value")
         add_cookies(draft, cookies_in(text))
     elif not all(":" in line for line in text.splitlines() if line.strip()):
         raise InvalidInput(f"write {'Name: value, one on a line' if field == 'headers' else 'user:password'}")

@@ -20,7 +20,7 @@ NEVER_EMPTY = ("only", "ignore")
 """In YAML `only: #price` is a comment, and would watch the whole page."""
 
 _SHOWN = 10
-_LOGIN = re.compile(r"(?<=://)\S*@")
+_LOGIN = re.compile(r"""(?<=://)\S*@|(?<![^\s'"])[^\s/:'"]+:[^\s/]*@""")
 
 
 class Mistake(NamedTuple):

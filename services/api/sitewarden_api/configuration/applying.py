@@ -153,6 +153,11 @@ class _Planner:
         self._steps.append(Step(action="add", kind="website", name=new.name, url=new.url, differences=changes))
 
     def _change(self, old: Website, website: WebsiteInput) -> None:
+        view = shown(self._call, old)
+        before = website_entry(view, view, self._names)
+        # Most entries are as stored, with masks for their secrets.
+        if before == website_entry(website, website.access, self._names):
+            return
         # A default that a quota lowered when the website was added stays so.
         lowered = {
             name: most
@@ -160,9 +165,7 @@ class _Planner:
             if name not in website.model_fields_set and getattr(old, name) != getattr(website, name)
         }
         new = patched(self._call, website.model_dump(mode="json") | lowered, old)
-        view = shown(self._call, old)
-        before, after = website_entry(view, view, self._names), input_entry(new, self._names)
-        if changes := differences(before, after, changed_secrets(self._call, old, new)):
+        if changes := differences(before, input_entry(new, self._names), changed_secrets(self._call, old, new)):
             self.work.edit.append((old, self._stock.quotas.admit(new, old)))
             about = {"id": old.id, "name": new.name, "url": new.url}
             self._steps.append(

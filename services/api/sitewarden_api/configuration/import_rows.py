@@ -19,15 +19,15 @@ _HARMLESS_TO_LOSE = ("name", "tags", "frequency", "timeout", "retries", "notify"
 
 def drop_absent_secrets(draft: Draft) -> None:
     """Those that our YAML only points to."""
-    for name in Access.model_fields:
+    for name in (name for name in Access.model_fields if name in draft.fields):
         try:
-            if name in draft.fields:
-                draft.fields[name] = expanded(name, draft.fields[name], {}, Allowance(0, "variables"))
-            if MASK in repr(draft.fields.get(name)):
-                raise Mistakes([])
+            value = expanded(name, draft.fields.pop(name), {}, Allowance(0, "variables"))
         except Mistakes:
-            del draft.fields[name]
+            value = MASK
+        if MASK in repr(value):
             draft.alter(f"`{name}` is not carried over: the file only points to its secrets")
+        else:
+            draft.fields[name] = value
 
 
 def website_for(call: Call, draft: Draft, quotas: Quotas, tag: str | None, *, lenient: bool) -> WebsiteInput:

@@ -105,7 +105,9 @@ class _Import:
         stored = pair([website for _, website in new], self.stock.websites, follow_moves=False)
         for index, (row, website) in enumerate(new):
             if index in stored:
-                row.outcome, row.draft.notes = "present", self._differences(website, stored[index])
+                # It may look like the stored one only for what it has lost.
+                lost = row.draft.notes if row.draft.altered else []
+                row.outcome, row.draft.notes = "present", [*self._differences(website, stored[index]), *lost]
             else:
                 work.add.append(website)
         self.channels.drop_unused()
@@ -144,7 +146,7 @@ class _Import:
     def _differences(self, wanted: WebsiteInput, stored: Website) -> list[str]:
         view, names = shown(self.call, stored), self.channels.names
         old = website_entry(view, view, names)
-        fields = ", ".join(name for name, value in input_entry(wanted, names).items() if old.get(name) != value)
+        fields = ", ".join(f"`{name}`" for name, value in input_entry(wanted, names).items() if old.get(name) != value)
         return [f"it is website {stored.id} already, which keeps its own {fields}"] if fields else []
 
     def _insist(self, rows: list[ImportedRow]) -> None:

@@ -81,7 +81,7 @@ async def import_page(visit: Visit) -> web.Response:
 
 
 async def preview_import(visit: Visit) -> web.Response:
-    upload, text = visit.files.get("file"), visit.form.get("text", "").strip("\r\n ")
+    upload, text = visit.files.get("file"), visit.form.get("pasted", "").strip("\r\n ")
     if bool(upload) == bool(text):
         return await _form(
             visit, "choose a file or paste text, and not both" if text else "choose a file, or paste text"
@@ -92,7 +92,7 @@ async def preview_import(visit: Visit) -> web.Response:
     except ValidationError as error:
         return await _form(visit, faults=dict(causes(error)))
     try:
-        reading = await asyncio.to_thread(read_websites, upload.content if upload else visit.form["text"].encode())
+        reading = await asyncio.to_thread(read_websites, upload.content if upload else visit.form["pasted"].encode())
         imported = await import_reading(visit, reading, options.model_copy(update={"dry_run": True}))
     except InvalidInput as error:
         return await _form(visit, str(error))
