@@ -4,7 +4,7 @@
 
 Each manual's pages are split in two by a hash of their names. The matcher's thresholds were set on the half that
 `--tuning` shows, and the other half is reported. From every third page of a half one original is registered: the whole
-page, or a few paragraphs. Copies are set into other pages of the manual, as markup, and read as the crawler reads them.
+page, or a few paragraphs. Copies of up to 3,000 words are set into other pages as markup, and read as a crawler does.
 """
 
 import html
@@ -28,6 +28,7 @@ from sitewarden.mining.originals.screening import screened_text
 
 MANUALS = {"python3.11-doc": "python3.11/html", "postgresql-doc-15": "postgresql-doc-15/html"}
 SHORTEST_ORIGINAL = 100
+PAGES_FOR_AN_ONLY_ORIGINAL = 20
 VERBATIM_WORDS = 20
 """A page that has so many of an original's words in a row does reproduce it, whoever wrote them there."""
 
@@ -153,6 +154,14 @@ def measure(package: str, half: int) -> None:
     print(f"    reported: {len(pairs)} of {len(others) * len(texts):,} pairs, on {sum(map(bool, matches))} pages")
     print(f"    of those, without {VERBATIM_WORDS} words in a row in common: {len(wrong)} pairs, on {accused} pages")
     target("per cent of pages with a false match", 100 * accused / len(others), "under", 1)
+
+    # An only original has no others to show which of its phrases are the manual's stock.
+    alone = [(Matcher([text]), draw.sample(others, PAGES_FOR_AN_ONLY_ORIGINAL)) for text in texts]
+    reported = [bool(only.find(page.shown)) for only, some in alone for page in some]
+    print(
+        f"  Each original alone, against {PAGES_FOR_AN_ONLY_ORIGINAL} other pages: {sum(reported)} of {len(reported):,}"
+    )
+    target("per cent of pairs reported, rightly or not", 100 * sum(reported) / len(reported), "under", 1)
 
 
 if __name__ == "__main__":

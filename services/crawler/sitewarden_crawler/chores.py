@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import timedelta
 from functools import partial
 from math import inf
@@ -46,7 +46,9 @@ async def do_chores(db: CrawlDb, broker: Broker, stop: asyncio.Event) -> None:
             try:
                 await work(db, broker, chore)
             except asyncio.CancelledError:
-                await chores.put_off(chore, now)
+                # If this fails, its claim runs out instead.
+                with suppress(Exception):
+                    await chores.put_off(chore, now)
                 raise
             now = time.time()
 

@@ -33,7 +33,7 @@ def extract(capture: Capture, rules: Mapping[str, Rule]) -> list[Record]:
     """None where no rule finds anything. Raises Unreadable past a limit."""
     page = _Extractor(Parsed(capture))
     each = next((rule for rule in rules.values() if rule.takes == "each"), None)
-    items = page.find(each.source) if each else [None]
+    items: list[_Found] = page.find(each.source) if each else [None]
     if len(items) > MAX_RECORDS:
         raise Unreadable(f"it has {len(items):,} records; the limit is {MAX_RECORDS:,}")
     records: list[Record] = [{} for _ in items]

@@ -90,7 +90,13 @@ def test_phrases_that_many_originals_share_weigh_less_but_a_whole_copy_is_found(
     assert Matcher(texts).find(edited) == []
     assert len(Matcher(texts).find(notice)) == 3
     assert [match.original for match in Matcher(texts).find(f"{prose(1, 100)} {edited}")] == [1]
-    assert len(Matcher([notice] * 3).find(edited)) == 3
+    assert len(Matcher([notice, texts[0]]).find(edited)) == 1
+
+
+def test_a_text_that_is_registered_twice_is_no_stock_phrase():
+    text = prose(9, 400)
+    part = " ".join("other" if at % 20 == 10 else word for at, word in enumerate(text.split()[:90]))
+    assert len(Matcher([text, f"{prose(1, 50)} {text}"]).find(part)) == 2
 
 
 def test_a_text_of_one_repeated_word_ends_with_the_right_answer():

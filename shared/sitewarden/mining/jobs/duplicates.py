@@ -56,7 +56,7 @@ def _shared(keys: Iterable[set[_Mention]]) -> tuple[int, list[set[str]]]:
 
 
 async def find_duplicates(engine: Engine, pages: AsyncIterable[list[Page]]) -> DuplicatesReport:
-    served = set()
+    served: set[str] = set()
 
     async def stored() -> AsyncIterable[list[_Stored]]:
         async for some in pages:

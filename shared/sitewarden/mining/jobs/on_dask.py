@@ -74,7 +74,7 @@ async def on_dask(scheduler: str | None, workers: int) -> AsyncIterator[Engine]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     async with AsyncExitStack() as stack:
         cluster: Any = scheduler or await stack.enter_async_context(
-            LocalCluster(
+            LocalCluster(  # type: ignore[no-untyped-call]
                 n_workers=workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
@@ -86,7 +86,9 @@ async def on_dask(scheduler: str | None, workers: int) -> AsyncIterator[Engine]:
             )
         )
         try:
-            connecting = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False, asynchronous=True)
+            connecting = Client(  # type: ignore[no-untyped-call]
+                cluster, timeout=CONNECT_SECONDS, set_as_default=False, asynchronous=True
+            )
             client = await stack.enter_async_context(connecting)
         except (OSError, ValueError) as error:
             raise SitewardenError(f"the Dask scheduler cannot be reached: {error}") from None

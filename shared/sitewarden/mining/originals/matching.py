@@ -19,15 +19,16 @@ from sitewarden.mining.originals.words import Words, weights, words_of
 SEED = 3
 LONGEST_GAP = 12
 """Of words that were added, dropped or replaced within a passage."""
-EDIT_COST = 1.0
+EDIT_COST = 1.5
 PASSAGE_COST = 6
 ENOUGH = 40
 """Of evidence, in words. So many in a row are enough too, whatever they are."""
 ENOUGH_SHARE = 0.4
 """Of an original that is too short for that."""
-STOCK_ORIGINALS = 3
-STOCK_WEIGHT = 0.5
-"""Of a word in a phrase that so many originals have, or that its original has said before."""
+STOCK_WEIGHT = 0.3
+"""Of a word in a phrase that another original has too, or that its own has said before."""
+LONGEST_STOCK = 80
+"""More such words in a row are no turn of phrase, but one text that was registered twice."""
 SURE_OVERLAP = 0.8
 """With that, it is a copy even of an original that has nothing but such phrases."""
 MAX_PLACES = 8
@@ -108,9 +109,12 @@ class Matcher:
     def _own_words(self, is_first: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Those that are in some phrase which is neither stock nor a repetition."""
         _, phrases, originals = np.unique(self._seeds[is_first], return_inverse=True, return_counts=True)
-        places, is_own = self._places[is_first][originals[phrases] < STOCK_ORIGINALS], np.zeros(len(self), bool)
+        places, is_own = self._places[is_first][originals[phrases] == 1], np.zeros(len(self), bool)
         for offset in range(SEED):
             is_own[places + offset] = True
+        edges = np.flatnonzero(np.diff(is_own, prepend=True, append=True)).reshape(-1, 2)
+        for start, end in edges[edges[:, 1] - edges[:, 0] > LONGEST_STOCK]:
+            is_own[start:end] = True
         return is_own
 
     def __len__(self) -> int:
@@ -160,7 +164,7 @@ class Matcher:
                 covered[places - start] = used[span] = True
                 kept.append(passage)
                 shared += each.sum()
-                evidence += max(0, each @ np.where(self._is_own[places], 1, STOCK_WEIGHT) - cost)
+                evidence += max(0.0, float(each @ np.where(self._is_own[places], 1, STOCK_WEIGHT) - cost))
         overlap = float(shared / self._sizes[original]) if kept else 0
         runs = (self._hashes[there : there + length] for each in kept for there, _, length in each.stretches)
         is_sure = overlap >= SURE_OVERLAP or any(weights(run).sum() >= ENOUGH for run in runs)
