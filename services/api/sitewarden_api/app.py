@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from functools import partial
+from functools import cache, partial
 
 import structlog
 from aiohttp import web
@@ -40,6 +40,7 @@ HEADERS = {
 }
 
 REPLIES = Counter("sitewarden_api_replies", "Replies of the API, by route and status", ["route", "status"])
+_replies = cache(REPLIES.labels)
 
 log = structlog.get_logger()
 
@@ -53,7 +54,7 @@ def make_app(backend: Backend, health: Health) -> web.Application:
             problem = await _as_problem(error, request, health)
             browsing = "text/html" in request.headers.get("Accept", "") and not request.path.startswith("/api/")
             response = await dashboard.error_page(problem, request) if browsing else problem.response()
-        REPLIES.labels(_route_name(request), response.status).inc()
+        _replies(_route_name(request), response.status).inc()
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response

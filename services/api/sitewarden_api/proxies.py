@@ -1,5 +1,6 @@
 """Where does a request come from? What a proxy says of that counts only if the operator trusts the proxy."""
 
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from aiohttp import web
@@ -20,12 +21,20 @@ def _parse(text: str) -> IPv4Address | IPv6Address | None:
     return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
 
+@lru_cache(maxsize=4096)
+def _spelled(peer: str) -> str:
+    """Parsing and printing its address is the dearest step of a cached search."""
+    return str(_parse(peer) or "")
+
+
 def _is_trusted(address: IPv4Address | IPv6Address | None, settings: Settings) -> bool:
     return address is not None and any(address in network for network in settings.trusted_proxies)
 
 
 def client_address(request: web.Request, settings: Settings) -> str:
     """The nearest hop that is no trusted proxy. Those before it are the client's own word."""
+    if not settings.trusted_proxies:
+        return _spelled(request.remote or "")
     address = _parse(request.remote or "")
     for hop in reversed(",".join(request.headers.getall("X-Forwarded-For", ())).split(",")[-MAX_HOPS:]):
         if not (_is_trusted(address, settings) and (earlier := _parse(hop))):
