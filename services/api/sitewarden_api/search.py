@@ -1,9 +1,11 @@
 """The route for search. Its body is a bare array, so all else that it has to say is in headers."""
 
+from functools import cached_property
 from urllib.parse import quote
 
 from pydantic import Field, RootModel
 
+from sitewarden.lru import Lru
 from sitewarden.search.query import MAX_CHARACTERS
 from sitewarden.search.results import MAX_PAGE_SIZE, MAX_RESULTS, PAGE_SIZE, Results
 from sitewarden.search.shards import Unavailable
@@ -23,6 +25,14 @@ class SearchQuery(Model):
     offset: int = Field(0, ge=0, lt=MAX_RESULTS)
     limit: int = Field(PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
 
+    @cached_property
+    def _escaped(self) -> str:
+        return quote(self.query)
+
+    def page_at(self, offset: int) -> str:
+        """A relative address."""
+        return f"?query={self._escaped}&offset={offset}&limit={self.limit}"
+
 
 class SearchHit(Model):
     title: str
@@ -33,6 +43,17 @@ class SearchHit(Model):
 
 class SearchHits(RootModel[list[SearchHit]]):
     pass
+
+
+_PARSED = Lru[SearchQuery](4_000_000)
+
+
+def _wanted(call: Call) -> SearchQuery:
+    """Parsing costs more than all the rest of a cached search."""
+    text = call.request.rel_url.raw_query_string
+    if (wanted := _PARSED.get(text)) is None:
+        _PARSED.put(text, wanted := call.query(SearchQuery), 4 * len(text))
+    return wanted
 
 
 async def find(call: Call, wanted: SearchQuery) -> Results:
@@ -46,22 +67,17 @@ async def find(call: Call, wanted: SearchQuery) -> Results:
         raise Problem(503, f"search is unavailable: {error}", headers={"Retry-After": "5"}) from None
 
 
-def page_at(wanted: SearchQuery, offset: int) -> str:
-    """A relative address."""
-    return f"?query={quote(wanted.query)}&offset={offset}&limit={wanted.limit}"
-
-
 async def search(call: Call) -> Download:
     """Search the pages of the websites with `public_search`, and with a token also your own.
 
     A page must have every word. The query may hold "phrases" and `site:example.com/path`. If nothing matches, typos
     are corrected.
     """
-    wanted = call.query(SearchQuery)
+    wanted = _wanted(call)
     results = await find(call, wanted)
     headers = {TOTAL: str(results.total)}
     if results.next_offset:
-        headers["Link"] = f'<{page_at(wanted, results.next_offset)}>; rel="next"'
+        headers["Link"] = f'<{wanted.page_at(results.next_offset)}>; rel="next"'
     if results.corrected:
         headers[CORRECTED] = quote(str(results.query))
     if results.partial:

@@ -64,7 +64,7 @@ class Passages:
             return self._from(self._passage_at(at), self._passage_at(at + len(whole) - 2))
         for forms in parts:
             for form in forms:
-                if (at := find(form, first)) >= 0:
+                if form != whole and (at := find(form, first)) >= 0:
                     best = self._best_passage(form, at, parts)
                     return self._from(best, best)
         return None
@@ -87,8 +87,7 @@ class Passages:
 
     def _from(self, first: int, last: int) -> str:
         starts = self._starts
-        match = self._bytes[starts[first] : starts[last + 1]].decode()
-        text = match
+        text = match = self._bytes[starts[first] : starts[last + 1]].decode()
         while len(text) < ENOUGH_LENGTH and (last := last + 1) < self._count:
             text += self._bytes[starts[last] : starts[last + 1]].decode()
         before = "…" if first and self._bytes[starts[first] - 1] != ord("\n") else ""

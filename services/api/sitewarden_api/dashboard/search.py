@@ -12,7 +12,7 @@ from sitewarden.wire import explain
 from sitewarden_api.dashboard.visit import Page, Visit
 from sitewarden_api.problems import Problem
 from sitewarden_api.routing import Who
-from sitewarden_api.search import SearchQuery, find, page_at
+from sitewarden_api.search import SearchQuery, find
 
 _ENDING = re.compile(r"(?<=\w{3})(?:ed|ing|e)?s?$")
 
@@ -47,8 +47,8 @@ async def search_page(visit: Visit) -> web.Response:
         offset=wanted.offset,
         marked=marked,
         own=await visit.websites(hit.website_id for hit in results.hits) if visit.signed_in else {},
-        earlier=page_at(wanted, max(0, wanted.offset - wanted.limit)) if wanted.offset else None,
-        later=page_at(wanted, results.next_offset) if results.next_offset else None,
+        earlier=wanted.page_at(max(0, wanted.offset - wanted.limit)) if wanted.offset else None,
+        later=wanted.page_at(results.next_offset) if results.next_offset else None,
     )
 
 
