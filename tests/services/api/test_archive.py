@@ -6,6 +6,7 @@ from sitewarden.crawldb.records import Body
 from sitewarden.settings import Settings
 from tests.support.archives import History, answers, days_ago
 from tests.support.records import URL
+from tests.support.site import html
 
 
 @pytest.fixture
@@ -54,3 +55,11 @@ async def test_the_limits_that_hold_are_the_websites_over_the_operators(replica,
     assert await api("GET", "/websites/1/retention") == limits
     for wrong in ({"max_days": -1}, {"max_age": 3}):
         await api("PATCH", "/websites/1", {"retention": wrong}, expect=422)
+
+
+async def test_assets_are_not_listed_as_pages(api, crawling, site):
+    await api("POST", "/websites", {"url": site.url(), "frequency": "manual"})
+    site.pages |= {"/": html("<img src=a.png>"), "/a.png": b"picture"}
+    await crawling.check(site.url(), archive=True)
+    assert len(answers((await download(api))[1])) == 2
+    assert [page["url"] for page in (await api("GET", "/websites/1/pages"))["items"]] == [site.url()]

@@ -1,5 +1,6 @@
 from ipaddress import ip_network
 
+import pytest
 from aiohttp import web
 
 from sitewarden.archive.assets import asset_at
@@ -10,7 +11,9 @@ from sitewarden.stored import load
 from sitewarden_crawler import assets
 from sitewarden_crawler.links import MAX_IMPORTS
 from tests.support.archives import answers, days_ago, exported
+from tests.support.rendering import scripted
 from tests.support.site import html, redirect, reply
+from tools import browser
 
 STYLED = "<link rel=stylesheet href=/s.css>"
 
@@ -140,3 +143,14 @@ async def test_a_page_with_another_stylesheet_gets_a_snapshot_but_not_one_with_a
         assert (await crawling.check(site.url(), archive=True)).alerts == []
     urls = sorted(record.url for record in answers(await exported(crawling.db)))
     assert urls == [site.url(path) for path in ("/", "/", "/new.css?3", "/s.css?1")]
+
+
+@pytest.mark.slow
+async def test_a_rendered_page_keeps_the_assets_that_its_scripts_added(crawling, sites):
+    site, cdn = sites(), sites("127.0.0.2")
+    await crawling.add_crawler(browser=browser.executable())
+    site.pages["/"] = scripted(f"document.body.append(Object.assign(new Image(), {{src: '{cdn.url('/a.png')}'}}))")
+    cdn.pages["/a.png"] = picture(b"a")
+    await crawling.check(site.url(), archive=True, render=True)
+    types = {record.url: record.type for record in answers(await exported(crawling.db))}
+    assert types == {site.url(): "resource", f"urn:view:{site.url()}": "resource", cdn.url("/a.png"): "response"}
