@@ -12,6 +12,7 @@ from sitewarden_cli.commands.accounts import RoleName
 from tests.support.processes import sitewarden
 
 
+@pytest.mark.slow
 async def test_an_operator_adds_a_user_and_resets_their_lost_password(sqlite_catalog, tmp_path):
     added = sitewarden(
         "users", "add", "Ada", "--role", "editor", "--password-stdin", "--data", tmp_path, input="my first password\n"

@@ -142,7 +142,7 @@ PAGES = {
         *(E(f"GET /{page}?tag={{tag}}", passes_over=("tag",)) for page in ("", "websites")),
         *(f"GET /deliveries?{by}" for by in ("channel_id={channel}", "crawl_run_id={run}")),
         *(f"GET {WEBSITE}{tab}" for tab in ("", "/settings", "/runs", "/noise", "/pages", "/inventory", "/records")),
-        *(f"GET {WEBSITE}/{part}" for part in ("inventory/export", "records/download")),
+        *(f"GET {WEBSITE}/{part}" for part in ("inventory/export", "records/download", "warc")),
         E(f"GET {WEBSITE}/page?url={{url}}", passes_over=("url",)),
         *(f"GET {PAGE}{part}" for part in ("", "/as-of?at=2100-01-01T00:00:00Z", "/numbers", "/numbers.csv")),
         E(f"GET {PAGE}/compare?before={{older}}&after={{snapshot}}"),

@@ -80,7 +80,7 @@ class Tenant:
         async def front_page(request):
             turn = next(fetches) * 5
             saying = " ".join(WORDS[(turn + step) % len(WORDS)] for step in range(4))
-            text = f"A berth at {self.word} costs €{fee}.00 a night.</p><h2>Saying</h2><p>Today {self.word} says: {saying}."
+            text = f"A berth at {self.word} costs €{fee}.00 a night.</p><h2>Saying</h2><p>Today: {saying}."
             head = f'<script src="/{self.word}.js"></script>'
             return await reply(body=html(text, title=self.word, head=head))(request)
 

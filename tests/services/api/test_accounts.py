@@ -101,24 +101,22 @@ async def test_the_last_administrator_stays(api):
     assert (await (await browser.open("/admin/users/2")).press("Save role", role="editor")).at == "/account"
 
 
-@pytest.mark.parametrize(
-    ("given", "status", "cause"),
-    [
+async def test_a_bad_user_is_refused(api):
+    await a_user(api, password=None)
+    for given, status, cause in (
         ({"name": " ADA"}, 409, "taken"),
         ({"name": "a\x00b"}, 422, "name"),
         ({"name": "  "}, 422, "name"),
         ({"role": "operator"}, 422, "role"),
         ({"password": "sesame"}, 422, "at least 12"),
         ({"password": "sesame" * 3}, 422, "different characters"),
-    ],
-)
-async def test_a_bad_user_is_refused(api, given, status, cause):
-    await a_user(api, password=None)
-    detail = (await api("POST", "/users", {"name": "lee"} | given, expect=status))["detail"]
-    assert cause in detail
-    assert "sesame" not in detail
+    ):
+        detail = (await api("POST", "/users", {"name": "lee"} | given, expect=status))["detail"]
+        assert cause in detail
+        assert "sesame" not in detail
 
 
+@pytest.mark.slow
 async def test_an_administrator_adds_a_user_and_resets_their_password_in_the_dashboard(api):
     admin = await (await Browser(api).with_token("admin-token")).open("/admin")
     [first] = (await admin.press("Add user", name="lee", role="viewer")).values("#secret", "value")

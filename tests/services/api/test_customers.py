@@ -11,6 +11,7 @@ from tests.support.records import LOOPBACK, URL, VAULT
 from tests.support.waiting import running, until
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "body"),
     [
@@ -73,6 +74,7 @@ async def test_crawls_on_request_are_counted_on_every_way_in(api, replica):
             await one("POST", path, body, token=token, expect=status)
 
 
+@pytest.mark.slow
 async def test_an_operator_adds_limits_and_deletes_a_customer_in_the_dashboard(api):
     browser = await (await Browser(api).with_token("admin-token")).open("/admin/customers")
     [token] = (await browser.press("Add customer", name="Billing")).values("#secret", "value")

@@ -36,6 +36,7 @@ async def test_the_first_sign_in_offers_a_password_which_then_signs_in_an_operat
     assert not (await Browser(api).with_token("admin-token")).texts(".offer")
 
 
+@pytest.mark.slow
 async def test_a_wrong_name_and_a_wrong_password_are_refused_and_limited_alike(api):
     await a_user(api)
     await a_user(api, "only-sso", password=None)
@@ -76,6 +77,7 @@ async def test_strangers_cannot_keep_out_a_browser_that_has_signed_in_before(beh
     assert await (await coming_from(behind_proxy, "192.0.2.3").sign_in(password=NEW)).is_signed_in()
 
 
+@pytest.mark.slow
 async def test_one_address_cannot_try_many_names_or_claim_to_be_another(api, behind_proxy, monkeypatch):
     monkeypatch.setattr(attempts, "FROM_NETWORK", 2)
     for number, status in enumerate((403, 403, 429)):
@@ -115,6 +117,7 @@ async def test_an_administrator_ends_a_users_sessions_on_every_replica(api, repl
     assert not await browser.is_signed_in()
 
 
+@pytest.mark.slow
 async def test_a_user_ends_one_of_their_sessions(api):
     await a_user(api)
     there = await Browser(api, {"User-Agent": "Mozilla/5.0 (Android 15) Firefox/140.0"}).sign_in()
@@ -124,7 +127,7 @@ async def test_a_user_ends_one_of_their_sessions(api):
     assert (await here.is_signed_in(), await there.is_signed_in()) == (True, False)
 
 
-@pytest.mark.parametrize("name", ["\x00", "é" * 3000, " ", "ada' OR '1'='1", "<b>"])
-async def test_an_odd_name_is_only_a_wrong_one(api, name):
+async def test_an_odd_name_is_only_a_wrong_one(api):
     await a_user(api)
-    assert not (await Browser(api).sign_in(name, expect=403)).texts("b")
+    for name in ("\x00", "é" * 3000, " ", "ada' OR '1'='1", "<b>"):
+        assert not (await Browser(api).sign_in(name, expect=403)).texts("b")

@@ -27,14 +27,14 @@ def path_of(page):
 
 async def accepts(api, cookie):
     api.client.session.cookie_jar.clear()
-    reply = await api.client.get("/", headers={"Cookie": f"{COOKIE}={cookie}"}, allow_redirects=False)
+    reply = await api.client.get("/account", headers={"Cookie": f"{COOKIE}={cookie}"}, allow_redirects=False)
     return {200: True, 303: False}[reply.status]
 
 
 async def test_the_link_signs_in_and_leaves_the_token_nowhere(replica):
     api = await replica(admin_token=(token := "a+b&c/d e#"))
     visitor = await Visitor(api).open(sign_in_link("/", token))
-    assert (visitor.at, visitor.texts("h1")) == ("/", ["Inbox"])
+    assert visitor.at == "/websites"
     cookie = cookie_of(visitor)
     assert (cookie["httponly"], cookie["samesite"], cookie["max-age"], cookie["secure"]) == (True, "Lax", "604800", "")
     assert token.encode() not in urlsafe_b64decode(cookie.value) + visitor.html.encode()
@@ -105,7 +105,7 @@ async def test_every_form_needs_its_own_sessions_key_and_site(api):
 async def test_a_sign_in_link_on_another_site_asks_first(api):
     visitor = await Visitor(api).open("/sign-in?token=admin-token", headers={"Sec-Fetch-Site": "cross-site"})
     assert COOKIE not in visitor.reply.cookies
-    assert (await visitor.press("Sign in")).texts("h1") == ["Inbox"]
+    assert (await visitor.press("Sign in")).at == "/websites"
 
 
 @pytest.mark.parametrize("path", ["/sign-in?token=sesame", "/feeds/sesame.atom"])

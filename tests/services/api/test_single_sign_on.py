@@ -60,7 +60,7 @@ async def test_an_unknown_name_is_refused_unless_the_operator_gives_newcomers_a_
 async def test_signing_out_offers_the_way_back_and_the_providers_own_sign_out(sso):
     browser = await Browser(await sso(sso_sign_out_url="/oauth2/sign_out"), {HEADER: "kim@harbour.example"}).open("/")
     assert "/oauth2/sign_out" in (await browser.press("Sign out")).values("a", "href")
-    assert (await browser.follow("Continue as kim")).at == "/"
+    assert (await browser.follow("Continue as kim")).at == "/websites"
 
 
 @pytest.mark.parametrize("proxies", ["", "0.0.0.0/0", "10.0.0.1,::/0"])
