@@ -3,15 +3,14 @@
 It pins old libraries, so it has an environment of its own, locked in pywb.txt.
 """
 
-import shutil
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tools.environments import install_pinned
 from tools.stack import free_ports
 
 VENV = Path(__file__).resolve().parent.parent / ".cache/pywb"
@@ -20,15 +19,7 @@ PATIENCE = 120
 
 
 def install() -> None:
-    stamp, wanted = VENV / "installed", f"{VENV}\n{sys.version}\n{PINS.read_text()}"
-    if stamp.exists() and stamp.read_text() == wanted:
-        return
-    print("Installing pywb (100 MB)", flush=True)
-    shutil.rmtree(VENV, ignore_errors=True)
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--python", sys.executable, VENV], check=True)
-    subprocess.run([*uv, "pip", "sync", "--python", VENV, "--compile-bytecode", PINS], check=True)
-    stamp.write_text(wanted)
+    install_pinned(VENV, PINS)
 
 
 @contextmanager

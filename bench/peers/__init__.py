@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from bench.options import ROOT
+from tools.environments import install_pinned
 
 HERE = Path(__file__).parent
 VENVS = ROOT / ".cache/peers"
@@ -16,13 +17,4 @@ def program(peer: str, name: str) -> str:
 
 
 def install(peer: str) -> None:
-    venv, pins = VENVS / peer, HERE / f"{peer}.txt"
-    stamp, wanted = venv / "installed", f"{venv}\n{sys.version}\n{pins.read_text()}"
-    if stamp.exists() and stamp.read_text() == wanted:
-        return
-    print(f"Installing {peer} into {venv.relative_to(ROOT)}", flush=True)
-    shutil.rmtree(venv, ignore_errors=True)
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--python", sys.executable, venv], check=True)
-    subprocess.run([*uv, "pip", "sync", "--python", venv, "--compile-bytecode", pins], check=True)
-    stamp.write_text(wanted)
+    install_pinned(VENVS / peer, HERE / f"{peer}.txt")

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sitewarden.crawldb.records import Kind, Page, RunRecord, Standing, State
+from sitewarden.page_keys import page_key
 from sitewarden.severity import Severity
 from sitewarden.urls import slash_twin
-from sitewarden_crawler.links import page_key
 from sitewarden_crawler.visit import Visit
 
 

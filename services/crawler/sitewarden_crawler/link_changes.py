@@ -4,9 +4,9 @@ The page remembers them, and not only the frontier, because the run may end befo
 """
 
 from sitewarden.crawldb.records import Kind
+from sitewarden.page_keys import without_sessions
 from sitewarden.severity import Severity
 from sitewarden.urls import normalise
-from sitewarden_crawler.sessions import without_sessions
 from sitewarden_crawler.visit import Visit
 
 MAX_LOST = 1000

@@ -4,15 +4,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from sitewarden.crawldb.records import UNKNOWN, Entry, Job, Kind, Known, RunRecord, Standing
-from sitewarden.ids import derived_id
 from sitewarden.kinds import key_of
+from sitewarden.page_keys import page_key
 from sitewarden.scope import Bounds
-from sitewarden.urls import domain_of, normalise
+from sitewarden.urls import domain_of
 from sitewarden_crawler.priorities import OUTSIDE, priority
-from sitewarden_crawler.sessions import without_sessions
 from sitewarden_crawler.traps import suspicion
 from sitewarden_crawler.visit import Visit
 
@@ -40,11 +38,6 @@ class Lead:
     source: Visit | None = None
     """Of the page that links to it."""
     rank: float = 0
-
-
-@lru_cache(maxsize=8192)
-def page_key(url: str, sessions: tuple[str, ...] = ()) -> str:
-    return derived_id(without_sessions(normalise(url), sessions))
 
 
 def is_expanded(visit: Visit, job: Job) -> bool:

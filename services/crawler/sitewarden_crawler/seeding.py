@@ -5,10 +5,10 @@ import time
 
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Entry, Job, RunRecord, State
+from sitewarden.page_keys import page_key
 from sitewarden.schedule import ADAPTIVE_LEAD_SECONDS
 from sitewarden.urls import domain_of
 from sitewarden_crawler.adaptive import due_entries
-from sitewarden_crawler.links import page_key
 
 SEEDS_AT_ONCE = 1000
 

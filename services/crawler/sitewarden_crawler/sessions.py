@@ -4,11 +4,11 @@ A slot is a parameter, as `s=`, or the number of a path segment, as `/1`. It hol
 page link to the same places and differ only there.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
+from sitewarden.page_keys import TOKEN, without_sessions
 from sitewarden.urls import normalise, site_of
 
 MAX_SLOTS = 10
@@ -16,36 +16,18 @@ _LINKS_LOOKED_AT = 200
 _PLACES = 2
 """One link with a new id at each fetch may be a product of the day."""
 
-# Letters and digits by turns, which neither a word nor a number has.
-_TOKEN = re.compile(r"(?<![a-zA-Z0-9])(?=[a-zA-Z0-9]*?(?:\d[a-zA-Z]+\d|[a-zA-Z]\d+[a-zA-Z]))[a-zA-Z0-9]{8,}|\d{12,}")
-
-
-def masked(url: str) -> str:
-    """With one mark for each token."""
-    return _TOKEN.sub("*", url)
-
-
-def without_sessions(url: str, slots: Collection[str]) -> str:
-    if not slots:
-        return url
-    address, _, query = url.partition("?")
-    parts = address.split("/")
-    address = "/".join(masked(part) if f"/{number}" in slots else part for number, part in enumerate(parts, -2))
-    kept = [pair for pair in query.split("&") if pair and f"{pair.partition('=')[0]}=" not in slots]
-    return f"{address}?{'&'.join(kept)}" if kept else address
-
 
 def _tokens(url: str) -> Iterator[tuple[str, str]]:
     """Each slot that holds one, with its text."""
     address, _, query = normalise(url).partition("?")
     parts = [(f"/{number}", part) for number, part in enumerate(address.split("/")[3:], 1)]
     parts += [(f"{name}=", value) for name, _, value in (pair.partition("=") for pair in query.split("&"))]
-    return ((slot, text) for slot, text in parts if len(slot) <= 100 and _TOKEN.search(text))
+    return ((slot, text) for slot, text in parts if len(slot) <= 100 and TOKEN.search(text))
 
 
 @lru_cache(maxsize=4096)
 def _has_token(url: str) -> bool:
-    return _TOKEN.search(url) is not None
+    return TOKEN.search(url) is not None
 
 
 def _with_tokens(links: Sequence[str], page: str) -> list[str]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from sitewarden.page_keys import masked
 from sitewarden.urls import normalise, origin_of
-from sitewarden_crawler.sessions import masked
 
 # A run keeps count of this many families, and treats all further ones as one.
 MAX_FAMILIES = 200
