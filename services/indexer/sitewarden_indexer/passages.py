@@ -16,6 +16,7 @@ PLACES_TO_TRY = 5
 
 # As many sentences as fit, or else words, or else characters.
 _PASSAGE = re.compile(r"\S.{0,199}$|\S.{59,199}(?:[.!?;] |[。！？])|\S.{0,199} |\S.{0,199}")
+_BARE_END = re.compile(r"\n(?<![.!?:;,。！？]\n)")
 _COUNT_BYTES = 4
 
 
@@ -91,5 +92,5 @@ class Passages:
         while len(text) < ENOUGH_LENGTH and (last := last + 1) < self._count:
             text += self._bytes[starts[last] : starts[last + 1]].decode()
         before = "…" if first and self._bytes[starts[first] - 1] != ord("\n") else ""
-        text = text.replace("\n", " ").rstrip() if text.endswith("\n") else f"{text.rstrip()}…".replace("\n", " ")
-        return before + shortened(text, max(SNIPPET_LENGTH, len(match) + 1))
+        text = text.rstrip() if text.endswith("\n") else f"{text.rstrip()}…"
+        return before + _BARE_END.sub(" · ", shortened(text, max(SNIPPET_LENGTH, len(match) + 1))).replace("\n", " ")

@@ -96,11 +96,11 @@ def _read(capture: Capture, sessions: tuple[str, ...]) -> Reading:
     named = next((block.text for block in document.blocks if block.region == "title"), "")
     title = shortened(named or next(iter(headings), ""), MAX_TITLE)
     outline = Outline(*map("\n".join, (headings, [*_terms(own), *markup.ids], markup.stressed, lines)))
-    text = "\n".join([title, *(block.text for block in main)]).encode() if main else capture.body
+    telling = "\n".join([title, *(block.text for block in main)]).encode() if main else capture.body
     content = Content(
         title=title,
         lead=shortened(markup.description or _opening([block.text for block in own or main])),
-        digest=blake2b(text, digest_size=16).hexdigest(),
+        digest=blake2b(telling, digest_size=16).hexdigest(),
         outline=outline.pack(),
         passages=Passages.pack([*lines, *(block.text for block in rest)]),
     )

@@ -166,12 +166,14 @@ class Register:
 
     def _file_anchors(self, filing: Filing) -> None:
         db, (_, website_id, source), new = self._db, filing.page, filing.anchors
-        old = dict(db.execute("SELECT target, texts FROM anchors WHERE website_id = ? AND source = ?", filing.page[1:]))
+        # Left to itself, SQLite goes through the whole website here, and again below.
+        sql = "SELECT target, texts FROM anchors INDEXED BY anchors_from WHERE website_id = ? AND source = ?"
+        old = dict(db.execute(sql, (website_id, source)))
         if changed := [target for target in old.keys() | new.keys() if old.get(target) != new.get(target)]:
             rows = [(website_id, target, source) for target in changed]
             db.executemany("DELETE FROM anchors WHERE website_id = ? AND target = ? AND source = ?", rows)
             db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?)", [(*r, new[r[1]]) for r in rows if r[1] in new])
-            sql = f"UPDATE pages SET owed = ? WHERE website_id = ? AND key {ANY_OF} AND owed = 0 AND digest IS NOT NULL"
+            sql = f"UPDATE pages SET owed = ? WHERE website_id = ? AND key {ANY_OF} AND owed = 0 AND +digest NOT NULL"
             db.execute(sql, (Owed.LATER, website_id, listed(changed)))
 
     def ranked_at(self, website_id: int) -> float:
