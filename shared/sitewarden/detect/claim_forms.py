@@ -1,6 +1,7 @@
 """How is a `mute` or `matters` rule written? As any other rule, or in five forms of their own."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -28,6 +29,7 @@ class Form(NamedTuple):
     kind: Kind
     """A selector or a path is `marked`: the reader of the page finds what it stands for."""
     value: str = ""
+    """Of a pattern, a text that each match holds, which spares most blocks the search."""
     pattern: Pattern | None = None
 
 
@@ -42,7 +44,9 @@ def parse_claim(rule: str) -> Form:
         raise InvalidInput(f"nothing follows {word}:")
     match word:
         case "like":
-            return Form("pattern", pattern=parse_pattern(f"regex:^{_expression(value)}$"))
+            pattern = replace(parse_pattern(f"regex:^{_expression(value)}$"), source=rule)
+            words = re.findall(r"\w+", " ".join(_TEMPLATE_PART.split(value)[::2]))
+            return Form("pattern", max(words, key=len, default="").removesuffix("s"), pattern)
         case "after":
             return Form("after", value.casefold())
         case "entry":

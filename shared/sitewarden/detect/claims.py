@@ -14,7 +14,7 @@ from sitewarden.detect.css import is_positional
 from sitewarden.detect.document import Block, Document
 from sitewarden.detect.grading import Change
 from sitewarden.detect.model import Rules
-from sitewarden.detect.noise import cut
+from sitewarden.detect.noise import HOLE, cut
 from sitewarden.detect.noise.pair import Extent
 from sitewarden.detect.patterns import Budget, Expression
 from sitewarden.detect.rules import A_LINK, ALL_OF_IT, mark_of
@@ -61,6 +61,8 @@ class Claims:
         spans: list[Extent] = []
         links: list[str] = []
         if isinstance(pattern := form.pattern, Expression):
+            if form.value not in text:
+                return None
             groups = range(1, pattern.compiled.groups + 1) or range(1)
             spans = [span for group in groups for span in pattern.spans(text, self._budget, group)]
         elif (pattern and pattern.found_in(text, self._budget)) or (form.kind == "entry" and block.key == form.value):
@@ -70,7 +72,7 @@ class Claims:
         elif block.marked:
             spans = list(_marked_spans(mark_of(rule), block, near))
             links = [link for mark, link in block.marked if mark == mark_of(rule) + A_LINK]
-        if spans and sum(end - start for start, end in spans) >= len(text) - len(spans) + 1:
+        if spans and not cut(text, spans).strip(f"{HOLE} "):
             return Claim(rule, [(0, len(text))], block.links, is_whole=True)
         return Claim(rule, spans, links) if spans or links else None
 
@@ -115,7 +117,7 @@ class Claims:
 
     def note_arrivals(self, changes: Sequence[Change]) -> None:
         """A rule that goes by position slips onto a block that is put in before its own, and must not mute that."""
-        for rule in self.mute:
+        for rule in self.mute if any(change.verb != "changed" for change in changes) else ():
             kind = parse_claim(rule).kind
             if kind == "after" or (kind == "marked" and is_positional(rule)):
                 had, has = (sum(bool(self.of([rule], block)) for block in each.blocks) for each in self._documents)

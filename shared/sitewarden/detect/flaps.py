@@ -49,14 +49,14 @@ def unless_flapping(
 
 def forget_claimed(memory: Memory, claims: Claims, blocks: Sequence[Block], rules: Rules) -> None:
     """A part that the user has since ruled on owes no word that it has stopped flapping."""
-    if rules.claiming and any(flap.held for flap in memory.flaps):
-        texts = [excerpt(block.text)[:-1] or block.text for block in blocks if claims.of(rules.claiming, block)]
-        types = {form.value for form in map(parse_claim, rules.claiming) if form.kind == "type"}
-        memory.flaps = [
-            flap
-            for flap in memory.flaps
-            if not flap.held or not (flap.held[0] in types or any(t in side for side in flap.held[3:] for t in texts))
-        ]
+    types = {form.value for form in map(parse_claim, rules.claiming) if form.kind == "type"}
+
+    def is_claimed(kind: str, sides: Sequence[str]) -> bool:
+        theirs = (block for block in blocks if any(block.text[:80] in side for side in sides))
+        return kind in types or any(claims.of(rules.claiming, block) for block in theirs)
+
+    if rules.claiming:
+        memory.flaps = [flap for flap in memory.flaps if not (flap.held and is_claimed(flap.held[0], flap.held[3:]))]
 
 
 class _Check:

@@ -103,7 +103,8 @@ class History:
     def _forget_exempt(self, blocks: list[Block]) -> None:
         """Nothing waits, and nothing is learned, in a block that a `matters` rule has a part in."""
         if self._comparison.claims.matters and self._memory.slots:
-            exempt = {value_of(block) for block in blocks if self._is_exempt(block)}
+            known = {value for slot in self._memory.slots for value in (slot.value, *slot.seen)}
+            exempt = {value for block in blocks if (value := value_of(block)) in known and self._is_exempt(block)}
             self._memory.slots = [slot for slot in self._memory.slots if exempt.isdisjoint([slot.value, *slot.seen])]
 
     def _unsteady_before(self) -> set[str]:

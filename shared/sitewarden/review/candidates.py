@@ -200,6 +200,9 @@ def _item(first: LexborNode, shared: LexborNode) -> LexborNode | None:
 def _described(node: LexborNode) -> str:
     names = {"img": "image", "a": "link", "td": "cell", "tr": "row", "ul": "list", "ol": "list", "li": "item"}
     names |= {"p": "paragraph", "table": "table", "tbody": "table", "title": "title", "blockquote": "quotation"}
+    names |= {"q": "quotation", "main": "main part", "aside": "sidebar", "footer": "footer", "nav": "navigation"}
     text = " ".join(node.text(separator=" ").split()) or node.attrs.get("alt") or ""
     name = names.get(node.tag or "", "element")
-    return f"the {name} “{excerpt(text, 60)}”" if text else f"this {name}"
+    return (
+        f"the {name} {'with' if len(text) <= 60 else 'that starts'} “{excerpt(text, 60)}”" if text else f"this {name}"
+    )

@@ -18,6 +18,12 @@ SAME_EDIT = 90
 class Effects(NamedTuple):
     hidden: list[Finding]
     raised: list[Finding]
+    kept: list[Finding]
+
+    def hides(self, recorded: Finding) -> bool:
+        """Of the alerts on the page, the one that is most like it must go."""
+        likest = max([*self.kept, *self.hidden], key=lambda found: _likeness(recorded, found), default=None)
+        return likest is not None and likest in self.hidden and _likeness(recorded, likest)[0] >= SAME_EDIT
 
 
 def effects_on(pair: Pair, present: Rules, extended: Rules) -> Effects:
@@ -26,9 +32,11 @@ def effects_on(pair: Pair, present: Rules, extended: Rules) -> Effects:
     )
     gone, come = _only_in(without, with_them), _only_in(with_them, without)
     # An alert that has only lost a part of its text is still there.
+    hidden = [found for found in gone if not any(_overlaps(found, other) for other in come)]
     return Effects(
-        [found for found in gone if not any(_overlaps(found, other) for other in come)],
+        hidden,
         [found for found in come if found.matters or not any(_overlaps(found, other) for other in gone)],
+        _only_in(without, hidden),
     )
 
 
@@ -39,15 +47,21 @@ def _only_in(some: Sequence[Finding], others: Sequence[Finding]) -> list[Finding
 
 def _overlaps(one: Finding, other: Finding) -> bool:
     sides = ((one.old, other.old), (one.new, other.new))
-    return any(a and b and fuzz.partial_token_ratio(a[:500], b[:500]) >= SAME_EDIT for a, b in sides)
+    return any(a and b and fuzz.token_set_ratio(a[:500], b[:500]) >= SAME_EDIT for a, b in sides)
 
 
-def is_same_edit(recorded: Finding, found: Finding) -> bool:
-    """The old side is a snapshot's, which may be older than what the check compared with."""
+def _likeness(recorded: Finding, found: Finding) -> tuple[float, float]:
+    """The old side counts for less, being a snapshot's, which may be older than what the check compared with."""
     if recorded.type not in (found.type, "flapping"):
-        return False
-    side = "new" if recorded.new else "old"
-    return fuzz.ratio((getattr(recorded, side) or "")[:2000], (getattr(found, side) or "")[:2000]) >= SAME_EDIT
+        return 0, 0
+    sides = ((recorded.new, found.new), (recorded.old, found.old))
+    new, old = (fuzz.ratio((one or "")[:2000], (other or "")[:2000]) for one, other in sides)
+    return (new, old) if recorded.new else (old, new)
+
+
+def is_turned(found: Finding, rules: Rules) -> bool:
+    """Whether a rule for its type makes noise of an alert, or an alert of noise."""
+    return by_type([found], rules)[0].severity is not found.severity
 
 
 def would_alert(notes: Sequence[tuple[Finding, Rules]]) -> list[bool]:
@@ -56,7 +70,7 @@ def would_alert(notes: Sequence[tuple[Finding, Rules]]) -> list[bool]:
 
 
 def _would_alert(note: Finding, rules: Rules) -> bool:
-    if by_type([note], rules)[0].matters:
+    if is_turned(note, rules):
         return True
     if not (texts := plain_texts(note)):
         return False

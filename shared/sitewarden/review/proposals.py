@@ -8,13 +8,13 @@ from typing import Literal
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import ChangeRecord
 from sitewarden.crawldb.records.changes import Verdict
-from sitewarden.detect import Finding, Rules, Unreadable
-from sitewarden.detect.by_type import by_type
+from sitewarden.detect import Rules, Unreadable
 from sitewarden.detect.claim_forms import MUTABLE_TYPES
 from sitewarden.detect.page_rules import for_page, on_page, on_pages_under
 from sitewarden.detect.rules import MAX_RULE_LENGTH
 from sitewarden.detect.sequences import shared_start
 from sitewarden.review import advice
+from sitewarden.review.effects import is_turned
 from sitewarden.review.recorded import as_finding, captures_of, remains_of, size_of
 from sitewarden.review.trial import Fit, Outcome, RuleList, fitting_rules
 from sitewarden.review.turns import turn
@@ -32,10 +32,10 @@ MAX_ADDRESS = 500
 Reach = Literal["page", "section", "website"]
 
 _PRESENCE = {
-    "page_added": "that a page was added",
-    "page_removed": "that a page was removed",
-    "page_unreachable": "that a page cannot be read",
-    "page_recovered": "that a page can be read again",
+    "page_added": "the news that a page was added",
+    "page_removed": "the news that a page was removed",
+    "page_unreachable": "the news that a page cannot be read",
+    "page_recovered": "the news that a page can be read again",
 }
 
 
@@ -83,7 +83,7 @@ async def propose(db: CrawlDb, website: Website, change: ChangeRecord) -> Propos
 
     if verdict == "noise" and not may_be_muted(change):
         return answer([], advice.instead_of_muting(change.type))
-    if change.urls and all(_is_turned(found, for_page(website.rules, url)) for url in change.urls):
+    if change.urls and all(is_turned(found, for_page(website.rules, url)) for url in change.urls):
         return answer([], advice.ALREADY_COVERED)
     broad = _of_type(change, into)
     if change.type in _PRESENCE or not may_be_muted(change):
@@ -149,16 +149,12 @@ def _scoped(change: ChangeRecord, rule: str) -> tuple[str, Reach]:
     return rule, "website"
 
 
-def _is_turned(found: Finding, rules: Rules) -> bool:
-    return by_type([found], rules)[0].severity is not found.severity
-
-
 def _of_type(change: ChangeRecord, into: RuleList) -> list[Proposal]:
     """The next page that comes or goes has another address, so for those the rule is for its like."""
     rule = f"type:{change.type}"
     # A language model may have raised it since, which no rule has to undo.
     found = replace(as_finding(change), severity=Severity.LOW if into == "mute" else Severity.INFO)
-    if not change.urls or not _is_turned(found, Rules(**{into: (rule,)})):
+    if not change.urls or not is_turned(found, Rules(**{into: (rule,)})):
         return []
     subject = _PRESENCE.get(change.type, f"every change of the type “{change.type.replace('_', ' ')}”")
     scoped, reach = _scoped(change, rule)

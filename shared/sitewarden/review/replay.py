@@ -7,10 +7,9 @@ from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.port import ChangeFilter
 from sitewarden.crawldb.records import MAX_CHANGE_URLS, ChangeRecord, Sighting
 from sitewarden.detect import Finding, Rules, Unreadable, check_rules
-from sitewarden.detect.by_type import by_type
 from sitewarden.detect.page_rules import for_page
 from sitewarden.excerpts import sides
-from sitewarden.review.effects import effects_on, is_same_edit, would_alert
+from sitewarden.review.effects import Effects, effects_on, is_turned, would_alert
 from sitewarden.review.recorded import Replies, as_finding, captures_of, remains_of, size_of
 from sitewarden.review.turns import turn
 from sitewarden.runtime.workers import WorkerLost, Workers
@@ -72,7 +71,7 @@ class _Replay:
         self._raised: dict[object, Effect] = {}
         self._tried: set[str] = set()
         self._lost: set[str] = set()
-        self._compared: dict[tuple[str, Replies], list[Finding] | None] = {}
+        self._compared: dict[tuple[str, Replies], Effects | None] = {}
         self.limits: list[str] = []
 
     async def run(self, workers: Workers) -> None:
@@ -118,32 +117,33 @@ class _Replay:
 
     async def _try(self, workers: Workers, change: ChangeRecord, seen: Sighting) -> None:
         found, is_alert = as_finding(change), change.severity is not Severity.INFO
-        hidden = [found] if by_type([found], for_page(self._added, seen.url))[0].severity is not found.severity else []
+        is_hidden = is_turned(found, for_page(self._added, seen.url))
         is_of_content = change.region != "page" and (seen.before != seen.after or not is_alert)
-        if is_of_content and not hidden:
-            pairs = (await remains_of(self._db, change, seen)).pairs[:1]
-            if not pairs or (compared := await self._compare(workers, seen.url, pairs[0])) is None:
+        if is_of_content and not is_hidden:
+            pairs = (await remains_of(self._db, change, seen)).pairs
+            if not pairs or (effects := await self._compare(workers, seen.url, pairs[0])) is None:
                 self._lost.add(change.id)
                 return
-            hidden = compared
+            is_hidden = effects.hides(found)
         self._tried.add(change.id)
-        if is_alert and any(is_same_edit(found, each) for each in hidden):
+        if is_alert and is_hidden:
             self._hidden[change.id] = _effect(found, seen.url, change.detected_at, change.id)
 
-    async def _compare(self, workers: Workers, url: str, replies: Replies) -> list[Finding] | None:
-        """The alerts that go. None if the pair cannot be read."""
+    async def _compare(self, workers: Workers, url: str, replies: Replies) -> Effects | None:
+        """None if the pair cannot be read."""
         if (url, replies) not in self._compared:
             self._compared[url, replies] = None
             rules = for_page(self._website.rules, url), for_page(self._extended, url)
             for pair in await captures_of(self._db, [replies]):
                 try:
-                    hidden, raised = await workers.run(size_of([pair]), effects_on, pair, *rules)
+                    effects = self._compared[url, replies] = await workers.run(
+                        size_of([pair]), effects_on, pair, *rules
+                    )
                 except (Unreadable, WorkerLost):
                     break
-                self._compared[url, replies] = hidden
                 known = {(effect.url, effect.new) for effect in self._raised.values()}
-                effects = (_effect(found, url, replies[1].date) for found in raised)
-                self._raised |= {effect: effect for effect in effects if (url, effect.new) not in known}
+                raised = (_effect(found, url, replies[1].date) for found in effects.raised)
+                self._raised |= {effect: effect for effect in raised if (url, effect.new) not in known}
         return self._compared[url, replies]
 
     def result(self) -> Preview:

@@ -107,6 +107,7 @@ async def test_noise_is_proposed_previewed_muted_counted_once_and_undone(api, wa
     assert len((await watch.check(motto(QUOTES[4], "/other", beside="Open weekly"))).alerts) == 1
 
 
+@pytest.mark.slow
 async def test_a_change_on_many_pages_gets_a_rule_for_their_folder(watch, site):
     def pages(number):
         return {f"news/{name}": html(f"{name} news.</p><p>We moor {number} boats here.") for name in "abc"}
@@ -204,6 +205,32 @@ async def test_silence_is_explained_by_what_is_not_the_detector(api, watch):
     assert (await watch.silence("/down"))["rules"] == [{"into": "only", "rule": "on:/down h1"}]
 
 
+async def test_a_preview_tells_two_rows_apart_that_are_nearly_alike(watch):
+    def rows(one, other):
+        return html(
+            f"Berths held in the north basin, lane A: {one}</p><p>Berths held in the north basin, lane B: {other}"
+        )
+
+    await watch.add()
+    await watch.check(rows(1, 2))
+    change = next(change for change in (await watch.check(rows(3, 4))).alerts if "lane B" in change.new)
+    replayed = await watch.preview((await watch.proposals(change))["items"][0]["rule"])
+    assert [effect["change_id"] for effect in replayed["hidden"]] == [change.id]
+
+
+async def test_a_viewer_may_look_and_nonsense_gets_an_answer(api, watch):
+    await watch.add()
+    change = await api.found()
+    token = (await api("POST", "/tokens", {"name": "v", "role": "viewer"}))["token"]
+    visitor = await signed_in(api, token)
+    for path in ("/", f"/changes/{change.id}", f"/changes/{change.id}/rule", "/websites/1/noise"):
+        assert (await visitor.open(path)).texts("main form[method=post], main a[href$=rule]") == []
+    for url in ("//[", "ftp://x", "x" * 5000):
+        assert (await visitor.open("/websites/1/noise", 422, params={"url": url})).texts(".fault")
+    await visitor.open("/websites/1/noise", params={"url": "/\0\U0001f600"})
+    await api("POST", "/websites/1/rules/%00-%ff/restore", expect=404)
+
+
 async def test_a_preview_says_when_it_was_cut_short(api, watch, monkeypatch):
     await watch.add()
     for quote in QUOTES[:4]:
@@ -237,6 +264,7 @@ async def test_undoing_leaves_a_rule_that_was_there_before_and_a_refused_rule_le
     assert watch.site.requests("/")[0].headers["X-Key"] == "secret"
 
 
+@pytest.mark.slow
 async def test_a_change_is_silenced_in_a_browser_and_markup_stays_text(api, watch):
     hostile = HOSTILE.replace("&", "&amp;").replace("<", "&lt;")
     await watch.add(name=HOSTILE)

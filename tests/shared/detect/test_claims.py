@@ -1,8 +1,9 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from sitewarden.detect import Rules, check_rules, learned_rules
+from sitewarden.detect import Rules, check_rules, learned_rules, native
 from sitewarden.detect.page_rules import holds_on, on_page
 from sitewarden.detect.reading import read
 from sitewarden.errors import InvalidInput
@@ -65,6 +66,28 @@ def test_a_muted_link_leaves_the_other_links_of_its_block_watched():
     for rule in ("a.pick", "link:https://shop.example/boats/"):
         assert alerts(diff(linked("boats/a", "t"), linked("boats/b", "t"), mute=(rule,))) == []
         assert len(alerts(diff(linked("boats/a", "t"), linked("boats/b", "u"), mute=(rule,)))) == 1
+
+
+def test_equal_parts_are_each_muted_and_overlapping_ones_do_not_add_up_to_the_block():
+    old, new = page("<p><b>1</b> of <b>1</b> berths</p>"), page("<p><b>2</b> of <b>3</b> berths</p>")
+    assert alerts(diff(old, new, mute=("b",))) == []
+    assert len(alerts(diff(page("<p>1234 up</p>"), page("<p>1235 on</p>"), mute=(r"regex:((\d+))",)))) == 1
+
+
+def test_a_muted_part_within_what_only_selects_is_muted():
+    old, new = quoted(QUOTES[0]), quoted(QUOTES[1])
+    for only, mute in (("main", ".motto"), (".motto", "main"), (".motto", ".motto")):
+        assert alerts(diff(old, new, only=(only,), mute=(mute,))) == []
+
+
+@pytest.mark.parametrize("series", ["django-admin-pl", "gitweb-summary", "oscar-product-es"])
+def test_on_real_pages_the_marks_are_the_same_without_the_accelerator(series, monkeypatch):
+    body = min(Path(__file__).parents[2].glob(f"pages/{series}/*.html")).read_text()
+    rules = Rules(mute=("td", "a", "span"), matters=("li", "img"))
+    quick = read(capture(body), rules)
+    monkeypatch.setattr(native, "ENABLED", False)
+    assert read(capture(body), rules) == quick
+    assert quick.digest() == read(capture(body), Rules()).digest()
 
 
 def test_these_rules_leave_the_document_as_it_is():

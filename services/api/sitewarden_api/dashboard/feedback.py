@@ -1,7 +1,5 @@
 """Where does a person say that a change is noise or matters, and ask why nothing fired?"""
 
-from urllib.parse import urljoin
-
 from aiohttp import web
 from pydantic import Field
 
@@ -11,7 +9,7 @@ from sitewarden.learned import forget_learned, list_learned, restore_learned
 from sitewarden.review.advice import is_in_inventory
 from sitewarden.review.proposals import may_be_muted, propose
 from sitewarden.review.replay import preview
-from sitewarden.urls import parse_url
+from sitewarden.urls import parse_url, resolve
 from sitewarden.wire import Model
 from sitewarden_api.changes import own_change
 from sitewarden_api.dashboard.session import Notice
@@ -80,9 +78,8 @@ async def noise_page(visit: Visit) -> web.Response:
     website, query = await visit.website(), visit.query(NoiseQuery)
     url, fault = None if website.has_many_pages else website.url, None
     try:
-        url = (
-            parse_url(urljoin(website.url, query.url) if query.url.startswith("/") else query.url) if query.url else url
-        )
+        if query.url:
+            url = parse_url((query.url.startswith("/") and resolve(website.url, query.url)) or query.url)
     except InvalidInput as error:
         fault = str(error)
     silence = await silence_of(visit, website, url)

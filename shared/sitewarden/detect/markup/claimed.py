@@ -44,9 +44,9 @@ class Claimed:
             others, marks = _apart(words)
             marked += [(others, part)] if others != context or not marks else []
             for mark in (mark for mark in marks if mark not in own):
-                marked += [(mark, part)] if part and (mark, part) not in marked else []
+                marked += [(mark, part)] if part else []
                 marked += [(mark + A_LINK, link) for link in block.links if link in self._links[mark]]
-        return block._replace(context=context, marked=tuple(dict.fromkeys(marked)))
+        return block._replace(context=context, marked=tuple(marked))
 
     def fact(self, fact: Fact) -> Fact:
         return fact._replace(context=_apart(fact.context)[0])

@@ -38,8 +38,8 @@ VALUES = [
     Recogniser("It is the momentary load of a machine.", gauges.system_load),
 ]
 
-_HOLE = "\ue000"
-_ROUND_A_HOLE = re.compile(rf"[,:·•()–—]*+(?:{_HOLE}[,:·•()–—]*+)+")
+HOLE = "\ue000"
+_ROUND_A_HOLE = re.compile(rf"[,:·•()–—]*+(?:{HOLE}[,:·•()–—]*+)+")
 _MARGIN = 200
 
 
@@ -103,11 +103,11 @@ def cut(text: str, extents: list[Extent]) -> str:
     pieces, at = [], 0
     for start, end in sorted(extents):
         if end > max(start, at):
-            pieces += [text[at:start], _HOLE]
+            pieces += [text[at:start], HOLE]
             at = end
     return "".join([*pieces, text[at:]])
 
 
 def _bare(text: str) -> str:
     text = text.replace(" ", "")
-    return _ROUND_A_HOLE.sub("", text).rstrip("|") if _HOLE in text else text
+    return _ROUND_A_HOLE.sub("", text).rstrip("|") if HOLE in text else text
