@@ -1,8 +1,5 @@
 """Where do the other programs come from? Each has its pins in NAME.txt here, and a venv of its own in .cache."""
 
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 from bench.options import ROOT

@@ -11,8 +11,8 @@ from sitewarden.broker.embedded import EmbeddedTransport
 from sitewarden.crawldb.port import ChangeFilter
 from sitewarden.crawldb.records import RunRecord
 from sitewarden.messages import ChangeDetected
+from sitewarden.page_keys import page_key
 from sitewarden_crawler import Crawler, CrawlerConfig
-from sitewarden_crawler.links import page_key
 from tests.support.records import LOOPBACK, VAULT, a_website
 from tests.support.waiting import running, until
 

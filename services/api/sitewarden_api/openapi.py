@@ -23,6 +23,10 @@ DESCRIPTION = (
     " Input may be snake_case or camelCase; output is snake_case, with times in RFC 3339 and UTC."
     " Errors are RFC 9457 problem documents. Pass a list's `next` as `cursor` until it is null."
 )
+_PROBLEMS = {
+    status: {"$ref": f"#/components/responses/{name}"}
+    for status, name in (("400", "Unreadable"), ("4XX", "Problem"), ("5XX", "Problem"))
+}
 
 
 def _reply(route: Route) -> type[BaseModel] | None:
@@ -77,7 +81,6 @@ def _operation(route: Route, subject: str, models: _Models) -> Json:
     given = {media_type: {} for media_type in route.produces} | models.content(_reply(route), "serialization")
     headers = {name: {"description": text, "schema": {"type": "string"}} for name, text in route.reply_headers.items()}
     done = {"description": HTTPStatus(route.status).phrase, "content": given, "headers": headers}
-    problem = {"$ref": "#/components/responses/Problem"}
     return {
         "operationId": route.handler.__name__,
         "tags": [subject],
@@ -101,7 +104,8 @@ def describe_api(prefix: str, subjects: Mapping[str, Sequence[Route]]) -> Json:
     for subject, routes in subjects.items():
         for route in routes:
             paths[prefix + route.path][route.method.lower()] = _operation(route, subject, models)
-    problem = {"description": "A problem", "content": models.content(ProblemDocument, "serialization", PROBLEM_TYPE)}
+    problem = models.content(ProblemDocument, "serialization", PROBLEM_TYPE)
+    unreadable = "A problem, or plain text for what is not HTTP or has a line of more than 8,190 bytes"
     return {
         "openapi": "3.1.0",
         "info": {"title": "Sitewarden", "version": __version__, "description": DESCRIPTION},
@@ -110,7 +114,10 @@ def describe_api(prefix: str, subjects: Mapping[str, Sequence[Route]]) -> Json:
         "paths": paths,
         "components": {
             "schemas": models.components,
-            "responses": {"Problem": problem},
+            "responses": {
+                "Problem": {"description": "A problem", "content": problem},
+                "Unreadable": {"description": unreadable, "content": problem | {"text/plain": {}}},
+            },
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }

@@ -1,5 +1,5 @@
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 
 import pytest
@@ -8,13 +8,20 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from sitewarden.alerts import Senders
 from sitewarden.broker import Broker
+from sitewarden.broker.transport import Envelope
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.records import Body, ChangeRecord, Reply, Sighting, Snapshot
 from sitewarden.ids import random_id
 from sitewarden.runtime.health import Health
+from sitewarden.search import Index
 from sitewarden.settings import Settings
 from sitewarden_api import Backend, make_app
+from sitewarden_crawler import Crawler, CrawlerConfig
+from sitewarden_indexer import Folder, Follower, Shard
+from tests.support.accounts import a_customer
 from tests.support.records import LOOPBACK, URL, VAULT, a_change
+from tests.support.tenants import Tenant
+from tests.support.waiting import running
 
 
 class Api:
@@ -76,3 +83,32 @@ async def replica(api):
             return Api(await stack.enter_async_context(client), backend)
 
         yield start
+
+
+@pytest.fixture
+async def tenants(stores, replica, sites, tmp_path, embedded_transport):
+    """The first customer and another."""
+    catalog, db = stores
+    await (folder := Folder(tmp_path / "index", 0, 1)).prepare()
+    with closing(Shard(folder)) as shard:
+        api = await replica(catalog=catalog, db=db, index=Index(shard, 1_000_000))
+        both = Tenant(api, 1, "zanzibar", sites()), Tenant(api, (await a_customer(api))["id"], "timbuktu", sites())
+        crawler = Crawler(db, api.backend.broker, VAULT, CrawlerConfig(LOOPBACK, 100_000, 2))
+        async with running(crawler.run):
+            for tenant in both:
+                await tenant.settle()
+        async with Follower(db, folder, 1) as follower:
+            await follower.catch_up()
+
+        async def new_letter():
+            await embedded_transport.send("sitewarden.jobs.dead", Envelope(b"{}", reason="zanzibar"))
+            return (await api("GET", "/dead-letters/jobs"))["items"][0]["id"]
+
+        both[0].things["queue"], both[0]._new_letter = "jobs", new_letter
+        yield both
+
+
+@pytest.fixture
+def stores(request):
+    names = ("mysql_catalog", "mongo_db") if request.param == "servers" else ("sqlite_catalog", "sqlite_db")
+    return [request.getfixturevalue(name) for name in names]

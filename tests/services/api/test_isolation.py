@@ -3,28 +3,17 @@
 import json
 import re
 from collections import defaultdict
-from contextlib import closing
-from dataclasses import dataclass
 
 import pytest
 
-from sitewarden.broker.transport import Envelope
 from sitewarden.catalog.accounts.roles import Role
-from sitewarden.search import Index
 from sitewarden_api import dashboard, routes
 from sitewarden_api.call import Call
 from sitewarden_api.links import PREFIX
 from sitewarden_api.routing import Who
-from sitewarden_crawler import Crawler, CrawlerConfig
-from sitewarden_indexer import Folder, Follower, Shard
-from tests.support import route_examples
-from tests.support.accounts import Browser, a_customer
-from tests.support.records import LOOPBACK, VAULT
-from tests.support.route_examples import Example
-from tests.support.tenants import Tenant
-from tests.support.waiting import running
+from tests.support.accounts import Browser
+from tests.support.steps import STEPS, THING, filled, shape
 
-THING = re.compile(r"{(\w+)}")
 TAKES_AN_ID = re.compile(r"(\w+_)?ids?|against|before|after")
 CAUSE = re.compile(r'"(?:detail|alert|fault)"([^<]{3,200})')
 ROLES = {Who.VIEWER: Role.VIEWER, Who.EDITOR: Role.EDITOR, Who.ADMINISTRATOR: Role.ADMINISTRATOR}
@@ -33,45 +22,6 @@ LISTS = [
     *("/websites", "/runs", "/changes", "/channels", "/feeds", "/deliveries", "/originals", "/users", "/audit"),
     *("/websites/{website}/rules", "/websites/{website}/inventory"),
 ]
-
-
-def shape(method, path):
-    return f"{method} {re.sub(r'{[^/]+}', '*', path.partition('?')[0])}"
-
-
-@dataclass(frozen=True)
-class Step:
-    """An example, with where it is sent and the least who may send it."""
-
-    prefix: str
-    least: Who
-    example: Example
-
-    def __str__(self):
-        return f"{self.method} {self.prefix}{self.path} {self.example.body or ''}"
-
-    method = property(lambda self: self.example.line.split()[0])
-    path = property(lambda self: self.example.line.split()[1])
-    shape = property(lambda self: shape(self.method, self.prefix + self.path))
-    things = property(lambda self: [*dict.fromkeys(THING.findall(self.path + json.dumps(self.example.body)))])
-
-
-STEPS = [
-    Step(prefix, least, example if isinstance(example, Example) else Example(example))
-    for prefix, examples in ((PREFIX, route_examples.ROUTES), ("", route_examples.PAGES))
-    for least, some in examples.items()
-    for example in some
-]
-
-
-def filled(value, things):
-    if isinstance(value, dict):
-        return {filled(name, things): filled(item, things) for name, item in value.items()}
-    if isinstance(value, list):
-        return [filled(item, things) for item in value]
-    if not isinstance(value, str):
-        return value
-    return things[whole[1]] if (whole := THING.fullmatch(value)) else value.format_map(things)
 
 
 async def send(step, things, tenant, role):
@@ -170,35 +120,6 @@ def id_fields(monkeypatch):
     for name in ("query", "body"):
         monkeypatch.setattr(Call, name, noting(getattr(Call, name)))
     return found
-
-
-@pytest.fixture
-async def tenants(stores, replica, sites, tmp_path, embedded_transport):
-    """The first customer and another."""
-    catalog, db = stores
-    await (folder := Folder(tmp_path / "index", 0, 1)).prepare()
-    with closing(Shard(folder)) as shard:
-        api = await replica(catalog=catalog, db=db, index=Index(shard, 1_000_000))
-        both = Tenant(api, 1, "zanzibar", sites()), Tenant(api, (await a_customer(api))["id"], "timbuktu", sites())
-        crawler = Crawler(db, api.backend.broker, VAULT, CrawlerConfig(LOOPBACK, 100_000, 2))
-        async with running(crawler.run):
-            for tenant in both:
-                await tenant.settle()
-        async with Follower(db, folder, 1) as follower:
-            await follower.catch_up()
-
-        async def new_letter():
-            await embedded_transport.send("sitewarden.jobs.dead", Envelope(b"{}", reason="zanzibar"))
-            return (await api("GET", "/dead-letters/jobs"))["items"][0]["id"]
-
-        both[0].things["queue"], both[0]._new_letter = "jobs", new_letter
-        yield both
-
-
-@pytest.fixture
-def stores(request):
-    names = ("mysql_catalog", "mongo_db") if request.param == "servers" else ("sqlite_catalog", "sqlite_db")
-    return [request.getfixturevalue(name) for name in names]
 
 
 async def test_every_route_and_page_has_an_example(api):
