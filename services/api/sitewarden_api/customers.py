@@ -131,6 +131,7 @@ async def delete_customer(call: Call) -> None:
         # Asked for first, so that an interruption leaves no crawl data whose website is gone.
         await clear_up(backend, ids := [website.id for website in websites])
         await backend.catalog.websites.apply(customer.id, delete=ids)
+    await backend.db.originals.purge_customer(customer.id)
     await backend.catalog.customers.delete(customer.id)
 
 

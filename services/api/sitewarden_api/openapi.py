@@ -92,8 +92,7 @@ def _operation(route: Route, subject: str, models: _Models) -> Json:
         **({"requestBody": {"required": True, "content": taken}} if taken else {}),
         "responses": {
             str(route.status): {key: part for key, part in done.items() if part},
-            "4XX": problem,
-            "5XX": problem,
+            **_PROBLEMS,
         },
     }
 
