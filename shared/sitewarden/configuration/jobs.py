@@ -8,14 +8,17 @@ from urllib.parse import urlencode
 from sitewarden.configuration.drafts import Draft, Reading, gather, quoted
 from sitewarden.configuration.job_filters import carry_filters
 from sitewarden.configuration.requests import add_cookies, add_headers, note_method, set_login, set_url
+from sitewarden.configuration.sites import spelt_out
 from sitewarden.configuration.yaml_tree import Document
 from sitewarden.errors import InvalidInput
 from sitewarden.steps import MAX_WAIT_SECONDS
+from sitewarden.websites import WebsiteInput
 
 JOB_KEYS = ("url", "navigate", "command")
 
 _NO_SCHEDULE = "a job file holds no schedule, reporters or job_defaults, so none of those is carried over"
-_SAME = ("name", "enabled", "frequency", "max_depth")
+_SAME = WebsiteInput.model_fields.keys() - {"url", "tags", "headers", "cookies", "proxy", "timeout", "retries"}
+"""`name` and `enabled`, and any field of ours that somebody has added to a job."""
 _LIMITS = {"timeout": 300, "retries": 10}
 _NO_SETTINGS = ("kind", "index_number")
 _CHANGE_THE_PAGE = ("init_script", "initialization_js", "initialization_url", "evaluate", "user_data_dir")
@@ -32,13 +35,17 @@ def _draft(document: Document) -> Draft:
             raise InvalidInput("it is not a job")
         # Each step takes its keys out, and what is left was not carried over.
         job = {key: value for key, value in document.value.items() if value is not None and key not in _NO_SETTINGS}
-        draft.fields |= {key: job.pop(key) for key in _SAME if key in job}
+        own = {key: spelt_out(key, job.pop(key)) for key in list(job) if key in _SAME}
+        draft.fields["name"] = own.get("name", "")
         _request(draft, job)
         _browser(draft, job)
         _numbers(draft, job)
         if tags := _flat(job.pop("tags", [])):
             draft.fields["tags"] = tags
         carry_filters(draft, [*_chain(job.pop("filter", [])), *_chain(job.pop("filters", []))])
+        if clashes := sorted((own.keys() & draft.fields.keys()) - {"name"}):
+            raise InvalidInput(f"it gives `{clashes[0]}` both as a job does and as a website does; keep one")
+        draft.fields |= own
     except InvalidInput as error:
         draft.refusal = str(error)
         return draft

@@ -69,10 +69,12 @@ def _header(rows: Sequence[Row]) -> tuple[tuple[int, int], Row | None]:
 
 def _is_tabular(row: Row, line: str, separator: str) -> bool:
     first, *others = row.cells
-    if not others:
+    if not others or (looks_like_url(first) and " " in first):
         return False
     if separator == "\t" or not looks_like_url(first) or line.startswith('"') or f"{separator} " in line:
         return True
+    if "?" in first and not any(" " in cell or seconds_in(cell) for cell in others):
+        return False
     return all(not cell or _WORDS.fullmatch(cell[:200]) or seconds_in(cell) for cell in others)
 
 
@@ -110,7 +112,7 @@ def _guessed_columns(body: Sequence[Row]) -> dict[int, Column]:
     columns = {_url_column(body, indexes): Column("url")}
     tests: dict[str, Callable[[str], object]] = {
         "frequency": lambda cell: seconds_in(cell) or cell.casefold() in ("manual", "adaptive") or "* *" in cell,
-        "name": lambda cell: "://" not in cell and re.search(r"[^\W\d_]", cell),
+        "name": lambda cell: not looks_like_url(cell) and re.search(r"[^\W\d_]", cell),
     }
     for field, fits in tests.items():
         found = (index for index in indexes if index not in columns and _share(body, index, fits) > 0.5)

@@ -88,7 +88,7 @@ def _websites(items: Items, defaults: Map) -> Iterator[Entry]:
             if (value is None and name not in NEVER_EMPTY) or name in _READ_ONLY:
                 del fields[name]
             else:
-                fields[name] = _spelt_out(name, value)
+                fields[name] = spelt_out(name, value)
         yield Entry(line, fields)
 
 
@@ -105,7 +105,7 @@ def _fields(item: object, line: int, what: str) -> Map:
     return fields
 
 
-def _spelt_out(name: str, value: Any) -> object:
+def spelt_out(name: str, value: Any) -> object:
     """One item may stand for a list of one. And text is all that the tree has, but a wait is a number or a selector."""
     field = WebsiteInput.model_fields.get(name)
     if field and get_origin(field.annotation) is tuple and isinstance(value, str):

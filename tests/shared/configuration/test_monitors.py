@@ -169,6 +169,12 @@ def test_each_filter_of_a_chain_narrows_the_one_before(filters, only, altered):
     assert (draft.fields.get("only"), draft.altered) == (only, altered)
 
 
+def test_a_job_may_have_fields_of_ours_too():
+    draft = job("only: main\nfrequency: 5m")
+    assert (draft.fields["only"], draft.fields["frequency"], draft.notes) == (["main"], "5m", [])
+    assert "keep one" in job("only: main\nfilter: [css: p]").refusal
+
+
 def test_a_tag_constructs_nothing(tmp_path):
     draft = job(f"note: !!python/object/apply:os.mkdir ['{tmp_path}/made']")
     assert (draft.notes, (tmp_path / "made").exists()) == (["'note' is not carried over"], False)

@@ -139,6 +139,11 @@ def test_a_list_may_have_comments_bare_hosts_and_commas_in_its_urls(encoding):
     assert (reading.format, [draft.fields["url"] for draft in reading.drafts]) == ("list", urls)
 
 
+def test_a_comma_in_a_query_or_among_the_words_after_a_url_makes_no_table():
+    assert fields("url\nhttps://a.example/?size=s,m") == [{"url": "https://a.example/?size=s,m"}]
+    assert fields("https://a.example/ news, local") == [{"url": "https://a.example/", "name": "news, local"}]
+
+
 def test_a_list_names_what_is_no_url_and_takes_a_login_out_of_one():
     title, login, two = read(
         "Things to watch\nhttps://ada:p%40ss@a.example/\nhttps://b.example https://c.example"
