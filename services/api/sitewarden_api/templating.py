@@ -23,6 +23,8 @@ FREQUENCIES = {
     "adaptive": "As often as it changes",
     "manual": "Only on request",
 }
+_FLOORS = {severity: f"{severity.capitalize()} and above" for severity in Severity}
+_FLOORS |= {Severity.INFO: "Everything, with noise", Severity.CRITICAL: "Critical only"}
 
 
 def _address(url: str) -> str:
@@ -87,4 +89,4 @@ TEMPLATES.filters.update(
 )
 TEMPLATES.tests["web_address"] = lambda url: bool(_WEB.match(url))
 TEMPLATES.globals.update(are_addresses=are_addresses, difference=difference, severities=[*reversed(Severity)])
-TEMPLATES.globals.update(frequencies=FREQUENCIES, now=utc_now)
+TEMPLATES.globals.update(floors=_FLOORS, frequencies=FREQUENCIES, now=utc_now)

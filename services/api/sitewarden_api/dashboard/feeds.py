@@ -33,6 +33,7 @@ async def feeds_page(visit: Visit) -> web.Response:
 async def create(visit: Visit) -> web.Response:
     fields = {name: value for name, value in visit.form.items() if name in FeedInput.model_fields}
     feed = await add_feed(visit, FeedInput.model_validate(fields))
+    visit.audit(feed.id)
     return visit.back(Notice(text="Copy this address into your feed reader. It is shown only once.", secret=feed.url))
 
 

@@ -91,7 +91,7 @@ def _read_retention(form: Form) -> dict[str, float]:
 
 
 def _write_notify(subscriptions: list[dict[str, Any]]) -> Form:
-    form = {}
+    form: dict[str, str] = {}
     for each in subscriptions:
         parts = {name: each.get(name) for name in _PLAIN_PREFERENCES} | each.get("quiet_hours", {})
         parts["types"] = ", ".join(each.get("types", ()))
