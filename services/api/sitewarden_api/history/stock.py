@@ -8,7 +8,7 @@ from sitewarden.crawldb.records import Kind, Page
 from sitewarden.crawldb.records.inventory import Decision, ItemKind, Stocked
 from sitewarden.history.approval import Standing, Status, body_hash, standings
 from sitewarden.kinds import key_of
-from sitewarden.urls import domain_of
+from sitewarden.urls import domain_of, resolve
 from sitewarden.websites import Website
 from sitewarden.wire import Model
 from sitewarden_api.call import Call
@@ -70,8 +70,10 @@ async def inventory_of(call: Call, website: Website) -> list[InventoryItem]:
 
 
 def _item(stocked: Stocked, script: Page | None, standing: Standing, website: Website) -> InventoryItem:
-    item, address = stocked.item, stocked.item.address or ""
-    is_third = address.startswith(("http://", "https://")) and domain_of(address) != domain_of(stocked.page_url)
+    item = stocked.item
+    # A page may give an address that is no URL at all.
+    url = resolve(stocked.page_url, item.address) if item.address else None
+    is_third = url is not None and domain_of(url) != domain_of(stocked.page_url)
     is_fetched = script is not None and not (script.removed or script.unreachable) and bool(body_hash(script))
     return InventoryItem(
         **dict(stocked) | dict(item) | {"sha256": item.sha256 or body_hash(script)},

@@ -107,3 +107,11 @@ async def test_the_dashboard_approves_and_revokes_and_the_exports_carry_no_formu
     assert (await visitor.press("Revoke")).texts("article .status") == ["Revoked"]
     (item,) = json.loads(await (await watched.download(f"{INVENTORY}/export?format=json")).text())["items"]
     assert [decision["approved"] for decision in item["decisions"]] == [True, False]
+
+
+async def test_an_address_that_is_no_url_is_listed_as_it_is_written(watched):
+    addresses = {"http://[bad", "https://", "data:,f()", "mailto:office@harbour.example"}
+    await watched.check(
+        {"/": html("".join(f"<script src='{a}'></script><form action='{a}'></form>" for a in addresses))}
+    )
+    assert set(await items(watched)) == addresses
