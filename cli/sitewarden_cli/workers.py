@@ -36,6 +36,7 @@ def _crawler_config(stores: Stores, guard: Guard) -> "CrawlerConfig":
         render_pages=settings.render_pages,
         # A round trip to a server costs far more than one to a file.
         batch_seconds=5 if settings.mongo_url else 1,
+        max_rate=settings.max_rate,
     )
 
 
@@ -49,7 +50,9 @@ def _crawler(stores: Stores, config: "CrawlerConfig | None" = None) -> Service:
 def own_crawler(stores: Stores, guard: Guard, pool: str) -> Service:
     """That of a `check` or a `crawl`, which works for nobody else."""
     usual = _crawler_config(stores, guard)
-    return _crawler(stores, replace(usual, pool=pool, alone=True, idle=timedelta(seconds=3), batch_seconds=1))
+    return _crawler(
+        stores, replace(usual, pool=pool, alone=True, idle=timedelta(seconds=3), batch_seconds=1, max_rate=None)
+    )
 
 
 def require_browser(settings: Settings) -> None:

@@ -26,6 +26,7 @@ from sitewarden_crawler.conditional import conditions
 from sitewarden_crawler.cookies import ChainCookies
 from sitewarden_crawler.fetch import ACCEPT, FetchError, Limits, Upload, fetch
 from sitewarden_crawler.lease import Lease
+from sitewarden_crawler.pace import Ceiling
 from sitewarden_crawler.replies import stored_headers
 from sitewarden_crawler.sitemaps import MAX_SITEMAPS_IN_ROBOTS
 
@@ -92,13 +93,20 @@ class Courier:
     """Makes the requests of one slice. A visit has one under way at a time, so their number is the concurrency."""
 
     def __init__(
-        self, session: aiohttp.ClientSession, cache: robots.RobotsCache, domain: str, lease: Lease, max_body_bytes: int
+        self,
+        session: aiohttp.ClientSession,
+        cache: robots.RobotsCache,
+        domain: str,
+        lease: Lease,
+        max_body_bytes: int,
+        ceiling: Ceiling | None = None,
     ) -> None:
         self._session = session
         self._cache = cache
         self.domain = domain
         self._lease = lease
         self.max_body_bytes = max_body_bytes
+        self._ceiling = ceiling
         self._turn = asyncio.Lock()
         self._reading_robots = asyncio.Lock()
 
@@ -169,6 +177,8 @@ class Courier:
         *,
         paced: bool = True,
     ) -> Capture:
+        if self._ceiling:
+            await self._ceiling.admit(domain_of(url))
         send = self._send if paced else partial(fetch, self._session)
         try:
             reply = await send(url, headers, limits, errand.access, upload)

@@ -1,6 +1,10 @@
 """When may the next request go to this domain?"""
 
+import asyncio
+import time
 from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil
 
 # A server that asks for more than this gets it, but the pages that would have waited fail instead.
 LONGEST_WAIT = 120.0
@@ -46,3 +50,16 @@ class Bucket:
 
     def shut_out(self, now: float) -> bool:
         return self.paused_until - now > LONGEST_WAIT
+
+
+class Ceiling:
+    """The operator's highest rate, for all that one crawler's browser asks of each domain."""
+
+    def __init__(self, rate: float) -> None:
+        self._bucket_of = lru_cache(maxsize=10_000)(lambda domain: Bucket(0, 0, rate=rate, burst=ceil(rate)))
+
+    async def admit(self, domain: str) -> None:
+        bucket = self._bucket_of(domain)
+        while wait := bucket.wait(now := time.time()):
+            await asyncio.sleep(wait)
+        bucket.take(now)

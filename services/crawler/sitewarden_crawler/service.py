@@ -22,6 +22,7 @@ from sitewarden_crawler.courier import Courier
 from sitewarden_crawler.fetch import crawling_session
 from sitewarden_crawler.lease import Busy, Lease, LeaseLost
 from sitewarden_crawler.lifecycle import Lifecycle
+from sitewarden_crawler.pace import Ceiling
 from sitewarden_crawler.render import Browsers, why_unavailable
 from sitewarden_crawler.robots import RobotsCache
 from sitewarden_crawler.slices import SHORT_BATCH_SECONDS, Slice
@@ -51,6 +52,8 @@ class CrawlerConfig:
     browser: str | None = None
     render_pages: int = 4
     batch_seconds: float = SHORT_BATCH_SECONDS
+    max_rate: float | None = None
+    """For rendered pages, whose resources a run's own rate does not bind."""
 
 
 class Crawler:
@@ -61,6 +64,7 @@ class Crawler:
         self._config = config
         self._lifecycle = Lifecycle(db, broker, config.pool)
         self._robots = RobotsCache()
+        self._ceiling = Ceiling(config.max_rate) if config.max_rate else None
 
     async def run(self, stop: asyncio.Event) -> None:
         config, consume = self._config, self._broker.consume
@@ -101,7 +105,8 @@ class Crawler:
         if isinstance(lease, Busy):
             await self._wait_for_holder(ready, lease)
             return
-        courier = Courier(session, self._robots, domain, lease, config.max_body_bytes)
+        ceiling = self._ceiling if shop.renders else None
+        courier = Courier(session, self._robots, domain, lease, config.max_body_bytes, ceiling)
         try:
             async with lease.held():
                 await Slice(shop, domain, lease, courier).work(runs)

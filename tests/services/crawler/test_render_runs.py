@@ -1,5 +1,7 @@
 """Websites with `render`, through the crawler service and the command."""
 
+import time
+
 import pytest
 import zstandard
 
@@ -85,3 +87,15 @@ def test_the_command_renders_and_signs_in(site):
     assert status == 2
     assert "the login was refused" in str(report)
     assert "a wrong guess" not in str(report)
+
+
+async def test_a_pages_resources_keep_under_the_operators_ceiling(crawling, site):
+    await crawling.add_crawler(browser=browser.executable(), max_rate=10)
+    site.pages["/"] = scripted("for (let n = 0; n < 40; n++) fetch('/berth' + n)")
+    # The browser is started first, or that time would count as time to send in.
+    site.pages["/plain"] = scripted("")
+    await crawling.check(site.url("/plain"), render=True)
+    started, earlier = time.monotonic(), len(site.seen)
+    await crawling.check(site.url(), render=True, timeout=60)
+    assert len(requests := site.seen[earlier:]) > 40
+    assert max(number - 10 * (seen.at - started) for number, seen in enumerate(requests, 1)) <= 10
