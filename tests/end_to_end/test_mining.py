@@ -38,7 +38,7 @@ def test_a_crawl_finds_a_copy_and_is_exported_and_ranked(shop, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_commands_search_stored_pages_and_run_jobs_on_dask(shop):
+def test_a_command_searches_the_stored_pages_and_the_next_crawl_tells(shop):
     crawl = ("crawl", shop.url(), "--depth", 2, "--rate", 200)
     report_of(*crawl)
     added = json.loads(printed("originals", "add", "--text", ESSAY, "--name", "Keeper", "--json"))
@@ -52,6 +52,11 @@ def test_the_commands_search_stored_pages_and_run_jobs_on_dask(shop):
     assert "> The keeper climbed" in printed("originals", "show", short)
     printed("originals", "delete", short)
     assert "is not the id of one original" in sitewarden("originals", "show", short).stderr
+
+
+@pytest.mark.slow
+def test_jobs_print_the_same_on_dask(shop):
+    report_of("crawl", shop.url(), "--depth", 2, "--rate", 200)
     assert f"= {shop.url('/copy?utm_source=x')}" in printed("jobs", "duplicates")
     on_dask = sitewarden("jobs", "rank", "--dask")
     assert (on_dask.stdout, on_dask.stderr) == (printed("jobs", "rank"), "")

@@ -68,7 +68,8 @@ async def _rank(db: CrawlDb, broker: Broker, chore: Chore) -> None:
     if running := (await db.runs.active(chore.website_id)).get(RunStatus.RUNNING):
         # A website whose runs follow each other without a gap is ranked too.
         since = last.ranked_at if last else running.started_at or running.queued_at
-        is_overdue = utc_now() - since > RANKED_IN_A_LONG_RUN or (not last and not running.first_check)
+        is_later_run = running.pages_processed > 0 and not running.first_check
+        is_overdue = utc_now() - since > RANKED_IN_A_LONG_RUN or (not last and is_later_run)
         due = due if is_overdue else time.time() + POLL_SECONDS
     if due > time.time():
         await db.ranks.chores.put_off(chore, due)
@@ -76,7 +77,8 @@ async def _rank(db: CrawlDb, broker: Broker, chore: Chore) -> None:
     from sitewarden.mining.jobs.ranking import rank_website
 
     ranking = await rank_website(db, chore.website_id)
-    await db.ranks.chores.finish(chore)
+    # A batch asks before it stores its pages, so they may have come too late.
+    await (db.ranks.chores.put_off(chore, time.time()) if running else db.ranks.chores.finish(chore))
     log.info("website ranked", website_id=chore.website_id, pages=ranking.pages, links=ranking.links)
 
 
