@@ -59,7 +59,8 @@ class Ceiling:
         self._bucket_of = lru_cache(maxsize=10_000)(lambda domain: Bucket(0, 0, rate=rate, burst=ceil(rate)))
 
     async def admit(self, domain: str) -> None:
-        bucket = self._bucket_of(domain)
-        while wait := bucket.wait(now := time.time()):
-            await asyncio.sleep(wait)
+        """The token is taken on credit, so those who wait keep their order."""
+        bucket, now = self._bucket_of(domain), time.time()
+        wait = bucket.wait(now)
         bucket.take(now)
+        await asyncio.sleep(wait)

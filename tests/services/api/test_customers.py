@@ -8,6 +8,7 @@ from sitewarden_api import website_edits
 from sitewarden_crawler import Crawler, CrawlerConfig
 from tests.support.accounts import Browser, a_customer, a_user
 from tests.support.records import LOOPBACK, URL, VAULT
+from tests.support.route_examples import ORIGINAL
 from tests.support.waiting import running, until
 
 
@@ -98,12 +99,14 @@ async def test_deleting_a_customer_removes_its_people_websites_and_crawl_data_an
         await api("POST", "/websites", {"url": "http://127.0.0.1:9/"}, token=owner)
         await api.found(website_id=number, customer_id=number)
     await a_user(api, by=token)
+    await api("POST", "/originals", ORIGINAL, token=token)
     browser, run = await Browser(api).sign_in(), await api("POST", "/websites/2/crawl", token=token)
     await api("DELETE", "/customers/1", expect=409)
     await api("DELETE", "/customers/2", expect=204)
     await api("GET", "/account", token=token, expect=401)
     assert not await browser.is_signed_in()
     assert await backend.catalog.websites.get(2) is None
+    assert await backend.db.originals.ids(2) == []
     assert (await backend.db.runs.get(run["crawl_run_id"])).status is RunStatus.CANCELLED
 
     async def purged():
