@@ -31,6 +31,9 @@ from sitewarden_cli.targets import check_targets, targets_of
 from sitewarden_cli.website import crawl_name, website_of
 from sitewarden_cli.workers import require_browser
 
+PAGES_WORTH_A_WORD = 200
+"""Fewer are indexed before anyone wonders about the wait."""
+
 _SERVERS = ("broker_url", "mysql_url", "mongo_url")
 _UNINDEXED = "the crawl has ended, but indexing was stopped; the same command finishes that, and prints the result"
 
@@ -61,7 +64,7 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
                 )
             if not run.status.ended:
                 return print_report(_interrupted(run, on_fleet), style)
-            if not on_fleet and not await _make_searchable(stores, website):
+            if not on_fleet and not await _make_searchable(stores, run, style):
                 return print_report(Report(status="error", run=run.public(), changes=(), error=_UNINDEXED), style)
             status = await notify_and_conclude(targets, stores, website, run, style)
             if options.depth is None and not options.sitemap and run.pages_processed:
@@ -72,15 +75,17 @@ def run_crawl(typed: Sequence[str], seeds_file: Path | None, restart: bool, opti
         return uvloop.run(crawl())
 
 
-async def _make_searchable(stores: Stores, website: Website) -> bool:
+async def _make_searchable(stores: Stores, run: RunRecord, style: Style) -> bool:
     """After the run, when every core is free and every link is known. False if a signal stopped it."""
     from sitewarden.mining.jobs.ranking import refresh_ranks
     from sitewarden_cli.indexing import catch_up
 
     async def index() -> None:
-        await refresh_ranks(stores.db, website.id)
+        await refresh_ranks(stores.db, run.website_id)
         await catch_up(stores)
 
+    if run.pages_processed >= PAGES_WORTH_A_WORD:
+        say("Indexing for search.", style)
     async with asyncio.TaskGroup() as group:
         tasks = indexing, _ = group.create_task(index()), group.create_task(stop_on_signals().wait())
         for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[1]:

@@ -140,3 +140,19 @@ async def test_shards_hold_each_page_once_with_the_links_and_copies_of_all(searc
     assert await in_all("berth") == sorted(numbered(12))
     assert await in_all('"very same"') == ["/copy0"]
     assert [await in_all(f"pontoon{n}") for n in range(12)] == [["/", f"/{n}"] for n in range(12)]
+
+
+@pytest.mark.slow
+async def test_beside_a_crawler_it_rests_while_pages_are_stored_and_finishes_afterwards(searching, site, monkeypatch):
+    monkeypatch.setattr(follower, "PAGES_A_TURN", 2)
+    monkeypatch.setattr(service, "REST_FOR_WORK", 1e9)
+    monkeypatch.setattr(service, "CRAWLING_SECONDS", 2)
+    crawling, stored = searching.crawling, PagesStored(website_id=1, keys=())
+    async with running(Indexer(crawling.db, crawling.broker, searching.folder, yields=True).run):
+        await until(lambda: searching.shard.filled)
+        crawl = asyncio.create_task(searching.crawl(site, numbered(12)))
+        while not crawl.done():
+            await crawling.broker.publish(stored)
+            await asyncio.sleep(0.05)
+        assert searching.shard.pages < 13
+        await until(lambda: searching.shard.pages == 13)
