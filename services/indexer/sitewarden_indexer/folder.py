@@ -57,8 +57,8 @@ class Folder:
         """A page's key is a hash of its URL."""
         return self.shards == 1 or int(key[:8], 16) % self.shards == self.shard
 
-    def register(self) -> Register:
-        return Register(self._path / "pages.db")
+    def register(self, mapped_bytes: int = 0) -> Register:
+        return Register(self._path / "pages.db", mapped_bytes)
 
     def words(self) -> tantivy.Index:
         return open_index(self._path / "words")

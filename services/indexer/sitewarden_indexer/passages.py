@@ -1,6 +1,7 @@
 """Which piece of a page is its snippet? Each passage is kept beside its words, so a search need not read it again."""
 
 import re
+import threading
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -20,6 +21,16 @@ _BARE_END = re.compile(r"\n(?<![.!?:;,。！？]\n)")
 _COUNT_BYTES = 4
 
 
+class _PerThread(threading.local):
+    """A decompressor costs more to make than to use, and cannot be shared."""
+
+    def __init__(self) -> None:
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_PER_THREAD = _PerThread()
+
+
 def shortened(text: str, length: int = SNIPPET_LENGTH) -> str:
     if len(text) <= length:
         return text
@@ -36,7 +47,7 @@ class Passages:
     """Packed, it is a table of where each passage starts, then the passages, then the words of each."""
 
     def __init__(self, packed: bytes) -> None:
-        self._bytes = zstandard.decompress(packed)
+        self._bytes = _PER_THREAD.decompressor.decompress(packed)
         self._count = int.from_bytes(self._bytes[:_COUNT_BYTES], "little")
         self._starts = memoryview(self._bytes)[_COUNT_BYTES : _COUNT_BYTES * (2 * self._count + 2)].cast("I")
         self.size = len(self._bytes)

@@ -88,10 +88,11 @@ class Card(NamedTuple):
 
 
 class Register:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, mapped_bytes: int = 0) -> None:
         self._db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         # If a power cut undid a row that the reverse index has, its id would go to another customer's page.
         self._db.execute("PRAGMA synchronous=FULL")
+        self._db.execute(f"PRAGMA mmap_size={mapped_bytes}")
 
     def create(self) -> None:
         self._db.executescript(f"PRAGMA journal_mode=WAL; BEGIN; {_TABLES} COMMIT")
@@ -212,10 +213,10 @@ class Register:
             self._db.execute(f"DELETE FROM pages WHERE id {ANY_OF} AND listed_at = 0", (listed(numbers),))
             self._db.execute(f"UPDATE pages SET owed = 0 WHERE id {ANY_OF} AND owed > 0", (listed(numbers),))
 
-    def cards(self, numbers: Sequence[int]) -> dict[int, Card]:
-        fields = "id, website_id, url, digest, standing, abs(listed_at), title, lead"
-        sql = f"SELECT {fields} FROM pages JOIN contents USING (id) WHERE id {ANY_OF}"
-        return {row[0]: Card._make(row[1:]) for row in self._db.execute(sql, (listed(numbers),))}
-
-    def passages(self, numbers: Sequence[int]) -> dict[int, bytes]:
-        return dict(self._db.execute(f"SELECT id, passages FROM contents WHERE id {ANY_OF}", (listed(numbers),)))
+    def cards(self, numbers: Sequence[int], *, with_passages: bool) -> list[tuple[int, Card, bytes | None]]:
+        passages = "passages" if with_passages else "NULL"
+        sql = (
+            f"SELECT id, website_id, url, digest, standing, abs(listed_at), title, lead, {passages}"
+            f" FROM pages JOIN contents USING (id) WHERE id {ANY_OF}"
+        )
+        return [(row[0], Card._make(row[1:-1]), row[-1]) for row in self._db.execute(sql, (listed(numbers),))]

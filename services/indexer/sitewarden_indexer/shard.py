@@ -19,6 +19,11 @@ MOST_WORK_INLINE = 200_000
 """About two milliseconds. Less is done on the event loop, since the trip to a thread would double a usual search."""
 WORK_OF_A_HIT = 5000
 PAGES_BYTES = 48_000_000
+BYTES_OF_A_CARD = 1500
+MAPPED_BYTES = 2**31
+"""Hits lie all over the register, and each would cost system calls."""
+
+_Page = tuple[Card, Passages | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +33,7 @@ class _View:
     edition: bytes
     matcher: Matcher
     filled: bool
-    cards: Lru[Card] = field(default_factory=lambda: Lru(PAGES_BYTES // 4))
-    passages: Lru[Passages] = field(default_factory=lambda: Lru(PAGES_BYTES))
+    pages: Lru[_Page] = field(default_factory=lambda: Lru(PAGES_BYTES))
 
 
 class Shard:
@@ -37,7 +41,7 @@ class Shard:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._words, self._register = folder.words(), folder.register()
+        self._words, self._register = folder.words(), folder.register(MAPPED_BYTES)
         self._reading = threading.Lock()
         self._view = self._look(folder.edition)
 
@@ -85,36 +89,30 @@ class Shard:
         result = matcher.searcher.search(query, ask.wanted, weight_by_field="weight")
         found = result.hits
         numbers = cast(list[int], matcher.searcher.fast_field_values("id", [address for _, address in found]))
-        cards, passages = self._cards(view, numbers), self._passages(view, numbers[ask.skipped :] if terms else ())
+        pages = self._pages(view, numbers[ask.skipped :], with_passages=bool(terms))
+        pages |= self._pages(view, numbers[: ask.skipped], with_passages=False)
         whole = needle([term.text for term in terms])
         parts = [clause.needles for clause in sorted(clauses, key=lambda clause: clause.pages)]
         hits = []
         for (score, _), number in zip(found, numbers, strict=True):
             # The register is ahead of the reverse index for a moment when a page goes.
-            if card := cards.get(number):
-                snippet = (number in passages and passages[number].snippet(whole, parts)) or card.lead
+            if number in pages:
+                card, passages = pages[number]
+                snippet = (terms and passages and passages.snippet(whole, parts)) or card.lead
                 seniority = card.standing, card.listed_at
                 hits.append(
                     Hit(score, card.title or card.url, snippet, card.url, card.website_id, card.digest, seniority)
                 )
         return Answer(hits, count_of(result) - len(found) + len(hits))
 
-    def _cards(self, view: _View, numbers: Sequence[int]) -> dict[int, Card]:
-        cards = {number: card for number in numbers if (card := view.cards.get(number))}
-        if len(cards) < len(numbers):
+    def _pages(self, view: _View, numbers: Sequence[int], *, with_passages: bool) -> dict[int, _Page]:
+        pages = {number: kept for number in numbers if (kept := view.pages.get(number))}
+        if missing := [number for number in numbers if number not in pages]:
             with self._reading:
-                read = self._register.cards([number for number in numbers if number not in cards])
-            for number, card in read.items():
-                view.cards.put(number, card, len(card.url) + len(card.title) + len(card.lead))
-            cards |= read
-        return cards
-
-    def _passages(self, view: _View, numbers: Sequence[int]) -> dict[int, Passages]:
-        passages = {number: kept for number in numbers if (kept := view.passages.get(number))}
-        if len(passages) < len(numbers):
-            with self._reading:
-                read = self._register.passages([number for number in numbers if number not in passages])
-            for number, packed in read.items():
-                passages[number] = Passages(packed)
-                view.passages.put(number, passages[number], passages[number].size)
-        return passages
+                rows = self._register.cards(missing, with_passages=with_passages)
+            for number, card, packed in rows:
+                passages = Passages(packed) if packed else None
+                pages[number] = card, passages
+                if passages:
+                    view.pages.put(number, (card, passages), passages.size + BYTES_OF_A_CARD)
+        return pages

@@ -20,7 +20,7 @@ def steps_for_one_more_page(path, pages):
         register.file([filing(pages)])
         owed = register.owed(Owed.LATER, 10)
         assert [register.entry(number).anchors for number in sorted(owed)] == [["back"], []]
-        register.cards(owed)
+        register.cards(owed, with_passages=True)
         register.settle(owed)
         return len(steps)
 
