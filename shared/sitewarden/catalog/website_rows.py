@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from sitewarden.catalog.columns import Moment
 from sitewarden.catalog.directory import one_of, words_of
 from sitewarden.catalog.schema import subscriptions, tags, websites
 from sitewarden.clock import utc_now
@@ -84,9 +85,10 @@ async def insert(
     blank = Website.model_validate({**fixed, "id": 0, "url": "", "enabled": False})
     pairs = [(blank.model_copy(update={"id": ids[key]}), new) for key, new in zip(keys, drafts, strict=True)]
     saved = _saved(pairs, crowd=await connection.scalar(just_before) or 0)
-    await connection.execute(
-        _UPDATE, [{"website": new.id, "next_run_at": new.next_run_at, "check_key": check_key} for new in saved]
-    )
+    # One statement, since MySQL's driver would send an update for each.
+    due = sa.case({new.id: sa.literal(new.next_run_at, Moment) for new in saved}, value=websites.c.id)
+    placed = websites.update().where(one_of(websites.c.id, ids.values()))
+    await connection.execute(placed.values(next_run_at=due, check_key=check_key))
     await _relate(connection, [old for old, _ in pairs], saved)
     return saved
 

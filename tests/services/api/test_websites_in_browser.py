@@ -98,7 +98,7 @@ async def test_any_of_many_websites_can_be_chosen_and_the_theme_is_remembered(ap
         await page.keyboard.press("ArrowDown")
         await page.keyboard.press("Enter")
         await page.get_by_role("button", name="Create feed").click()
-        await expect(page.locator(".rows b")).to_have_text(["n221.example"])
+        await expect(page.locator(".rows bdi")).to_have_text(["n221.example"])
 
 
 @pytest.mark.slow
