@@ -15,7 +15,14 @@ from sitewarden.crawldb.records.originals import Original, Reproduction
 from sitewarden.detect import Capture
 from sitewarden.errors import InvalidInput
 from sitewarden.mining.originals.fetching import MAX_PAGE_BYTES
-from sitewarden.mining.originals.registry import MAX_NAME_LENGTH, MAX_ORIGINALS, OriginalInput, Registry, content_in
+from sitewarden.mining.originals.registry import (
+    MAX_NAME_LENGTH,
+    MAX_ORIGINALS,
+    Listed,
+    OriginalInput,
+    Registry,
+    content_in,
+)
 from sitewarden.urls import host_of
 from sitewarden.wire import explain
 from sitewarden.wording import count, cut
@@ -72,17 +79,26 @@ def run_add(data: Path | None, customer_id: int, wanted: OriginalInput, as_json:
         guard = TypedGuard(settings.allow_networks, [host_of(wanted.url)] if wanted.url else [])
         async with guard.resolving():
             original = await registry.register(wanted, guard)
-        if is_embedded:
-            async for websites in registry.websites():
-                for website in websites:
-                    await screen_now(stores.db, website.id)
+        await _search_stored_pages(stores, registry)
         return original, await _reproductions(stores.db, original)
 
     _print_original(*_with_registry(data, customer_id, add), as_json, searched=is_embedded)
 
 
+async def _search_stored_pages(stores: Stores, registry: Registry) -> None:
+    """A data folder may have no crawler to do it, or to finish what an interrupted command began."""
+    if stores.settings.mongo_url is None:
+        async for websites in registry.websites():
+            for website in websites:
+                await screen_now(stores.db, website.id)
+
+
 def run_list(data: Path | None, customer_id: int, as_json: bool) -> None:
-    originals = _with_registry(data, customer_id, lambda _, registry: registry.page(None, MAX_ORIGINALS))
+    async def listed(stores: Stores, registry: Registry) -> list[Listed]:
+        await _search_stored_pages(stores, registry)
+        return await registry.page(None, MAX_ORIGINALS)
+
+    originals = _with_registry(data, customer_id, listed)
     if as_json:
         print(json.dumps({"items": [original.model_dump(mode="json") for original in originals], "next": None}))
         return
@@ -93,8 +109,9 @@ def run_list(data: Path | None, customer_id: int, as_json: bool) -> None:
 
 
 def run_show(data: Path | None, customer_id: int, start_of_id: str, as_json: bool) -> None:
-    async def show(stores: Stores, _: Registry) -> tuple[Original, list[Reproduction]]:
+    async def show(stores: Stores, registry: Registry) -> tuple[Original, list[Reproduction]]:
         original = await _meant(stores.db, customer_id, start_of_id)
+        await _search_stored_pages(stores, registry)
         return original, await _reproductions(stores.db, original)
 
     _print_original(*_with_registry(data, customer_id, show), as_json, searched=True)

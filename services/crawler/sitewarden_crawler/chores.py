@@ -26,8 +26,9 @@ from sitewarden_crawler.sightings import record_changes
 from sitewarden_crawler.visit import Visit
 
 POLL_SECONDS = 2.0
-CLAIM_SECONDS = 900
-"""After which another crawler takes over from one that died."""
+RANKING_CLAIM_SECONDS = 900
+SCREENING_CLAIM_SECONDS = 30
+"""After which another crawler takes over from one that died. Two at one chore only waste work."""
 STINT_SECONDS = 10
 BATCH_LANDS_SECONDS = 20
 REST_SECONDS_A_PAGE = 0.01
@@ -40,29 +41,29 @@ log = structlog.get_logger()
 
 
 async def do_chores(db: CrawlDb, broker: Broker, stop: asyncio.Event) -> None:
-    async def work_off(chores: Chores, work: Callable[[CrawlDb, Broker, Chore], Awaitable[None]]) -> None:
-        now = time.time()
-        while chore := await chores.claim(now, time.time() + CLAIM_SECONDS):
-            try:
-                await work(db, broker, chore)
-            except asyncio.CancelledError:
-                # If this fails, its claim runs out instead.
-                with suppress(Exception):
-                    await chores.put_off(chore, now)
-                raise
-            now = time.time()
-
-    kinds = {"ranking": (db.ranks.chores, _rank), "screening": (db.originals.chores, _screen)}
+    kinds = {
+        "ranking": partial(_work_off, db.ranks.chores, RANKING_CLAIM_SECONDS, partial(_rank, db)),
+        "screening": partial(_work_off, db.originals.chores, SCREENING_CLAIM_SECONDS, partial(_screen, db, broker)),
+    }
     async with asyncio.TaskGroup() as group:
-        tasks = [
-            group.create_task(repeat(n, partial(work_off, *kind), POLL_SECONDS, stop)) for n, kind in kinds.items()
-        ]
+        tasks = [group.create_task(repeat(name, work, POLL_SECONDS, stop)) for name, work in kinds.items()]
         await stop.wait()
         for task in tasks:
             task.cancel()
 
 
-async def _rank(db: CrawlDb, broker: Broker, chore: Chore) -> None:
+async def _work_off(chores: Chores, claim_seconds: float, work: Callable[[Chore], Awaitable[None]]) -> None:
+    while chore := await chores.claim(now := time.time(), now + claim_seconds):
+        try:
+            await work(chore)
+        except asyncio.CancelledError:
+            # If this fails, its claim runs out instead.
+            with suppress(Exception):
+                await chores.put_off(chore, now)
+            raise
+
+
+async def _rank(db: CrawlDb, chore: Chore) -> None:
     last = await db.ranks.ranking(chore.website_id)
     due = last.ranked_at.timestamp() + last.pages * REST_SECONDS_A_PAGE if last else 0
     if running := (await db.runs.active(chore.website_id)).get(RunStatus.RUNNING):
@@ -83,34 +84,36 @@ async def _rank(db: CrawlDb, broker: Broker, chore: Chore) -> None:
 
 
 async def _screen(db: CrawlDb, broker: Broker, chore: Chore) -> None:
-    chore, run = await _screen_stored(db, chore, STINT_SECONDS)
+    chore, run = await _stint(db, chore)
+    if chore.after != SCREENED:
+        await db.originals.chores.put_off(chore, time.time() + (0 if chore.after else POLL_SECONDS))
+        return
+    # Only now, since equal copies are one change, which tells of no page that is found after it has gone out.
     # A run that is still going publishes them when it ends, and a `check` prints them the next time.
     if run and run.pool == SERVICES and (run := await db.runs.get(run.crawl_run_id)) and run.status.ended:
         await publish_changes(db, broker, run, Severity.LOW)
-    if chore.after == SCREENED:
-        await db.originals.chores.finish(chore)
-    else:
-        await db.originals.chores.put_off(chore, time.time() + (0 if chore.after else POLL_SECONDS))
+    await db.originals.chores.finish(chore)
 
 
 async def screen_now(db: CrawlDb, website_id: int) -> None:
-    """For a command, unless a service has begun. The chore stays, so that a service still publishes the changes."""
-    if chore := await db.originals.chores.claim(time.time(), time.time() + CLAIM_SECONDS, website_id):
-        try:
-            chore, _ = await _screen_stored(db, chore, inf)
-        finally:
-            await db.originals.chores.put_off(chore, time.time())
+    """For a command, also if a service has begun. The chore stays, so that a service still publishes the changes."""
+    while chore := await db.originals.chores.claim(inf, time.time() + SCREENING_CLAIM_SECONDS, website_id):
+        chore, _ = await _stint(db, chore)
+        await db.originals.chores.put_off(chore, time.time())
+        if chore.after == SCREENED:
+            return
+        await asyncio.sleep(0 if chore.after else POLL_SECONDS)
 
 
-async def _screen_stored(db: CrawlDb, chore: Chore, seconds: float) -> tuple[Chore, RunRecord | None]:
+async def _stint(db: CrawlDb, chore: Chore) -> tuple[Chore, RunRecord | None]:
     """Go on through a website's stored pages. Returns how far it got, and the latest run, which gets the changes."""
     run = next((run for run in await db.runs.page(chore.website_id, None, 10) if run.started_at), None)
     if run is None:
         return chore._replace(after=SCREENED), None
     # A batch that was screened just before the original came must be stored first, or its pages would be missed.
-    if not run.status.ended and time.time() < chore.asked_at + BATCH_LANDS_SECONDS:
+    if not chore.after and not run.status.ended and time.time() < chore.asked_at + BATCH_LANDS_SECONDS:
         return chore, run
-    until = time.monotonic() + seconds
+    until = time.monotonic() + STINT_SECONDS
     async with aclosing(stored_pages(db, chore.website_id, chore.after)) as portions:
         async for pages in portions:
             visits = [_as_visited(run, page) for page in pages]

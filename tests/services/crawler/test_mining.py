@@ -6,6 +6,7 @@ import pytest
 
 from sitewarden.clock import utc_now
 from sitewarden.crawldb.records.originals import Original
+from sitewarden.messages import RunStatus
 from sitewarden.mining.originals import screening
 from sitewarden.page_keys import page_key
 from sitewarden_crawler import chores
@@ -94,7 +95,22 @@ async def test_stored_pages_are_searched_for_a_new_original_without_a_request(cr
     (change,) = (await crawling.result(first.run)).alerts
     assert (change.type, change.url_count, len(site.seen)) == ("original_reproduced", 5, requests)
     assert (await crawling.check(site.url(), max_depth=1)).alerts == []
-    assert [[told.id for told in event.changes] for event in await crawling.published()] == [[change.id]]
+    assert [(event.final, event.changes) for event in await crawling.published()] == [(True, (change.public(),))]
+
+
+async def test_a_command_searches_all_pages_beside_a_run_and_after_a_crawler_that_died(crawling, site, monkeypatch):
+    db = crawling.db
+    monkeypatch.setattr(chores, "BATCH_LANDS_SECONDS", 0.2)
+    monkeypatch.setattr(chores, "STINT_SECONDS", 0)
+    monkeypatch.setattr("sitewarden.mining.corpus.PAGES_AT_ONCE", 1)
+    site.pages |= {"/": html(f"{prose(1, 300)} {ESSAY}", "/copy"), "/copy": article(COPY)}
+    run = (await crawling.check(site.url(), max_depth=1)).run
+    assert await db.runs.update(run, lambda run: run.model_copy(update={"status": RunStatus.RUNNING}))
+    original = await register(db)
+    await db.originals.chores.ask([1], time.time())
+    assert await db.originals.chores.claim(time.time(), time.time() + 9999)
+    await chores.screen_now(db, 1)
+    assert await db.originals.count_reproductions([original.id]) == {original.id: 2}
 
 
 async def test_no_page_is_read_for_a_customer_without_originals_or_when_it_is_unchanged(crawling, site, monkeypatch):
