@@ -7,7 +7,7 @@ from pathlib import Path
 from sitewarden.errors import InvalidInput
 from sitewarden.mining.export import Export
 from sitewarden.mining.rules import from_options
-from sitewarden.mining.tables import Table
+from sitewarden.mining.tables import side_by_side
 from sitewarden.wording import count
 from sitewarden_cli.choosing import chosen_websites, on_stores
 from sitewarden_cli.output import open_output
@@ -32,7 +32,7 @@ def run_export(
 
     async def write(stores: Stores) -> int:
         websites = await chosen_websites(stores.catalog, wanted)
-        export = Export([Table(website.id, what, fields or website.extract) for website in websites], as_csv=as_csv)
+        export = Export(side_by_side(what, {each.id: fields or each.extract for each in websites}), as_csv=as_csv)
         with open_output(output) as file:
             async for chunk in export.chunks(stores.db, skipped):
                 file.write(chunk)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
-from functools import partial
 
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Page
@@ -13,10 +12,10 @@ from sitewarden.mining.content import content_of
 from sitewarden.mining.corpus import stored_pages, with_bodies
 from sitewarden.mining.extraction import Plain, Record, extract
 from sitewarden.mining.parsed import Parsed
-from sitewarden.mining.rules import PAGE_COLUMN, Rule, parse_rules
+from sitewarden.mining.rules import PAGE_COLUMN, parse_rules
 
 PAGE_COLUMNS = (
-    *("url", "title", "text", "description", "language", "canonical", "content_type", "date", "rank", "headings"),
+    *("title", "text", "description", "language", "canonical", "content_type", "date", "rank", "headings"),
     *("metadata", "json_ld"),
 )
 LINK_COLUMNS = ("source", "target", "nofollow")
@@ -34,12 +33,11 @@ class Table:
         self._website_id = website_id
         self._is_links = what == "links"
         self._rules = parse_rules(fields) if what == "records" else {}
+        self.page_column = f"page_{PAGE_COLUMN}" if PAGE_COLUMN in self._rules else PAGE_COLUMN
 
     @property
     def columns(self) -> tuple[str, ...]:
-        if self._rules:
-            return _page_column(self._rules), *self._rules
-        return LINK_COLUMNS if self._is_links else PAGE_COLUMNS
+        return LINK_COLUMNS if self._is_links else (self.page_column, *(self._rules or PAGE_COLUMNS))
 
     async def rows(self, db: CrawlDb, skipped: Skipped) -> Rows:
         async with aclosing(stored_pages(db, self._website_id)) as portions:
@@ -55,30 +53,33 @@ class Table:
                 yield [{"source": page.url, "target": url, "nofollow": page.nofollow} for url in page.links]
             return
         ranks = {} if self._rules else await db.ranks.get_many(self._website_id, [page.key for page in pages])
-        rows_of = partial(_records, self._rules) if self._rules else partial(_whole, ranks)
         async for some in with_bodies(db, pages):
             for page, capture in some:
                 try:
-                    rows = await asyncio.to_thread(rows_of, page, capture)
+                    rows = await asyncio.to_thread(self._records, page, capture, ranks.get(page.key))
                 except Unreadable as error:
                     skipped(page.url, str(error))
                 else:
                     yield rows
 
-
-def _page_column(rules: Mapping[str, Rule]) -> str:
-    return f"page_{PAGE_COLUMN}" if PAGE_COLUMN in rules else PAGE_COLUMN
-
-
-def _records(rules: Mapping[str, Rule], page: Page, capture: Capture) -> list[Record]:
-    return [{_page_column(rules): page.url, **record} for record in extract(capture, rules)]
+    def _records(self, page: Page, capture: Capture, rank: float | None) -> list[Record]:
+        found = extract(capture, self._rules) if self._rules else [_whole(capture, rank)]
+        return [{self.page_column: page.url, **record} for record in found]
 
 
-def _whole(ranks: Mapping[str, float], page: Page, capture: Capture) -> list[Record]:
+def side_by_side(what: str, fields_of: Mapping[int, Mapping[str, str]]) -> list[Table]:
+    """The tables of some websites, which all name their pages in one column that holds nothing else."""
+    tables = [Table(website_id, what, fields) for website_id, fields in fields_of.items()]
+    shared = next((table.page_column for table in tables if table.page_column != PAGE_COLUMN), PAGE_COLUMN)
+    for table in tables:
+        table.page_column = shared
+    return tables
+
+
+def _whole(capture: Capture, rank: float | None) -> Record:
     document, parsed = read(capture, Rules()), Parsed(capture)
     content, metadata = content_of(document), parsed.metadata
-    record: Record = {
-        "url": page.url,
+    return {
         "title": content.title,
         "text": content.text,
         "description": metadata.get("description") or metadata.get("og:description"),
@@ -86,9 +87,8 @@ def _whole(ranks: Mapping[str, float], page: Page, capture: Capture) -> list[Rec
         "canonical": document.canonical,
         "content_type": (capture.header("content-type") or "").partition(";")[0].strip() or None,
         "date": f"{capture.date:%Y-%m-%dT%H:%M:%SZ}" if capture.date else None,
-        "rank": round(ranks[page.key], 6) if page.key in ranks else None,
+        "rank": rank and round(rank, 6),
         "headings": [*content.headings],
         "metadata": {**metadata},
         "json_ld": Plain()(parsed.linked_data),
     }
-    return [record]

@@ -7,7 +7,7 @@ import pytest
 
 from sitewarden.mining.export import Export
 from sitewarden.mining.jobs.ranking import rank_website
-from sitewarden.mining.tables import Table
+from sitewarden.mining.tables import Table, side_by_side
 from sitewarden.page_keys import page_key
 from tests.support.mining import SHOP, article, prose, store
 
@@ -36,12 +36,14 @@ async def test_without_rules_a_record_is_a_pages_text_and_metadata(db):
 async def test_csv_has_the_columns_of_all_websites_and_no_formula(sqlite_db):
     await store(sqlite_db, {HOME: SHOP})
     await store(sqlite_db, {HOME: SHOP}, website_id=2)
-    tables = Table(1, "records", {"name": "each:.item h2"}), Table(2, "records", {"url": "a@href", "tags": "all:.tag"})
+    tables = side_by_side("records", {1: {"name": "each:.item h2"}, 2: {"url": "h2 a@href", "tags": "all:.tag"}})
     assert await written(sqlite_db, *tables, as_csv=True) == [
-        {"url": HOME, "name": "Rope", "page_url": "", "tags": ""},
-        {"url": HOME, "name": "'=Anchor", "page_url": "", "tags": ""},
-        {"url": HOME, "name": "", "page_url": HOME, "tags": '["hemp", "long"]'},
+        {"page_url": HOME, "name": "Rope", "url": "", "tags": ""},
+        {"page_url": HOME, "name": "'=Anchor", "url": "", "tags": ""},
+        {"page_url": HOME, "name": "", "url": f"{HOME}shop/rope#top", "tags": '["hemp", "long"]'},
     ]
+    page, record = await written(sqlite_db, *side_by_side("records", {1: {}, 2: {"url": "h2 a@href"}}))
+    assert (page["page_url"], page["title"], "url" in page, record["page_url"]) == (HOME, "Chandlery", False, HOME)
 
 
 async def test_a_page_past_a_limit_is_named_and_the_others_are_written(sqlite_db):
