@@ -69,7 +69,7 @@ async def on_dask(scheduler: str | None, workers: int) -> AsyncIterator[Engine]:
     try:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError:
-        raise SitewardenError("Dask is not installed; install sitewarden[dask]") from None
+        raise SitewardenError("Dask is not installed; run `pip install '.[dask]'` in the checkout") from None
     # It tells of every connection, and what goes wrong is raised anyway.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     async with AsyncExitStack() as stack:
