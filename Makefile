@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DOCS_SITE := .cache/python3.11-doc
+FONT := .cache/fonts-inter
 ACCELERATOR := tools/build_accelerator.py $(wildcard shared/sitewarden/detect/c/*)
 # The tests mostly wait, so three at once fit two cores.
 PARALLEL := --numprocesses 3 --dist loadgroup
@@ -8,7 +9,7 @@ PARALLEL := --numprocesses 3 --dist loadgroup
 # Without cached bytecode every start of the command compiles the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run setup test test-full lint bench stack-up stack-down lock
+.PHONY: run setup test test-full lint bench screenshots stack-up stack-down lock
 
 run: .venv/runtime-installed
 	$(BIN)/sitewarden serve $(ARGS)
@@ -29,6 +30,10 @@ lint: setup
 
 bench: setup $(DOCS_SITE)
 	$(BIN)/python -m bench $(ARGS)
+
+# The dashboard uses Inter where the system has it.
+screenshots: .stack/programs $(FONT)
+	XDG_DATA_HOME=$(abspath $(FONT))/usr/share $(BIN)/python -m tools.screenshots
 
 stack-up: setup
 	$(BIN)/python -m tools.stack up
@@ -58,5 +63,5 @@ $(BIN)/pip:
 .stack/programs: setup
 	$(BIN)/python -m tools.stack install
 
-$(DOCS_SITE):
-	sh tools/unpack-deb.sh python3.11-doc $@
+$(DOCS_SITE) $(FONT):
+	sh tools/unpack-deb.sh $(@F) $@
