@@ -66,8 +66,8 @@ def _token(file: Path | None) -> str:
 async def _local(data: Path | None) -> AsyncIterator[Connection]:
     from sitewarden.alerts import Senders
     from sitewarden.runtime.health import Health
-    from sitewarden.runtime.process import listening
-    from sitewarden_api import Backend, make_app
+    from sitewarden_api import Backend, make_bare_api
+    from sitewarden_cli.in_process import connector_to
     from sitewarden_cli.manual import start
     from sitewarden_cli.stores import Stores
 
@@ -79,12 +79,13 @@ async def _local(data: Path | None) -> AsyncIterator[Connection]:
         Senders.from_settings(settings) as senders,
     ):
         await (stores.reach() if on_fleet else stores.migrate())
-        # Known only to this process, so the port is of no use to another.
         token = secrets.token_urlsafe(32)
         opened = stores.catalog, stores.db, stores.broker, stores.vault
         backend = Backend(*opened, token, settings.max_rate, senders=senders, settings=settings)
-        app = make_app(backend, Health(stores.opened, Event()))
-        async with listening(app, "127.0.0.1", 0) as url, Client(url, token, timeout=TIMEOUT_SECONDS) as client:
+        async with (
+            connector_to(make_bare_api(backend, Health(stores.opened, Event()))) as connector,
+            Client("http://localhost", token, timeout=TIMEOUT_SECONDS, connector=connector) as client,
+        ):
             if on_fleet:
                 yield Connection(client, "the servers' stores")
             else:

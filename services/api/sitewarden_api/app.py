@@ -1,7 +1,7 @@
 """How does a request reach its handler? Past the token check, and with every error turned into a problem."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cache, partial
 
 import structlog
@@ -14,8 +14,6 @@ from sitewarden.catalog.accounts.tokens import token_digest
 from sitewarden.clock import utc_now
 from sitewarden.runtime.health import Health
 from sitewarden.runtime.loops import pause, repeat
-from sitewarden_api import dashboard, reference
-from sitewarden_api.atom import read_feed
 from sitewarden_api.call import Backend, Call
 from sitewarden_api.callers import STRANGER, Caller, Who
 from sitewarden_api.downloads import Download
@@ -24,6 +22,8 @@ from sitewarden_api.links import FEED, PREFIX
 from sitewarden_api.problems import Problem, expected, unauthorised
 from sitewarden_api.routes import ROUTES
 from sitewarden_api.routing import MAX_BODY_BYTES, Route, least_for
+
+ErrorPage = Callable[[Problem, web.Request], Awaitable[web.Response]]
 
 EXPIRE_FIRST_SECONDS = 60
 EXPIRE_SECONDS = 900
@@ -46,6 +46,20 @@ log = structlog.get_logger()
 
 
 def make_app(backend: Backend, health: Health) -> web.Application:
+    """All that the service offers. The pages are imported late, since a command needs none."""
+    from sitewarden_api import dashboard, reference
+    from sitewarden_api.atom import read_feed
+
+    app = make_bare_api(backend, health, dashboard.error_page)
+    app.add_routes([*health.routes(), *reference.routes(), web.get(FEED, partial(read_feed, backend))])
+    app.add_routes(dashboard.routes(backend))
+    app.cleanup_ctx.append(partial(_expiring, backend))
+    return app
+
+
+def make_bare_api(backend: Backend, health: Health, error_page: ErrorPage | None = None) -> web.Application:
+    """Only the routes under /api/v1. It expires nothing, since a command's settings may not be the service's."""
+
     @web.middleware
     async def problems(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
@@ -53,17 +67,14 @@ def make_app(backend: Backend, health: Health) -> web.Application:
         except Exception as error:
             problem = await _as_problem(error, request, health)
             browsing = "text/html" in request.headers.get("Accept", "") and not request.path.startswith("/api/")
-            response = await dashboard.error_page(problem, request) if browsing else problem.response()
+            response = await error_page(problem, request) if browsing and error_page else problem.response()
         _replies(_route_name(request), response.status).inc()
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response
 
     app = web.Application(middlewares=[problems], client_max_size=MAX_BODY_BYTES)
-    app.add_routes([*health.routes(), *reference.routes(), web.get(FEED, partial(read_feed, backend))])
-    app.add_routes(dashboard.routes(backend))
     app.add_routes(web.route(route.method, PREFIX + route.path, partial(_answer, backend, route)) for route in ROUTES)
-    app.cleanup_ctx.append(partial(_expiring, backend))
     return app
 
 

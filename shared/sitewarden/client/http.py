@@ -28,9 +28,11 @@ OVERLAP = timedelta(seconds=60)
 
 
 class Client:
-    def __init__(self, url: str, token: str, *, timeout: float = 60) -> None:
-        """`timeout` is for each request, in seconds."""
-        self._base = _api_address(url)
+    def __init__(
+        self, url: str, token: str, *, timeout: float = 60, connector: aiohttp.BaseConnector | None = None
+    ) -> None:
+        """`timeout` is for each request, in seconds. A `connector` stays the caller's to close."""
+        self._base, self._connector = _api_address(url), connector
         if not (token := token.strip()).isprintable():
             raise InvalidInput("the token has a line break or a control character in it")
         self._headers = {"Authorization": f"Bearer {token}"}
@@ -96,7 +98,9 @@ class Client:
 
         Returns the reply's JSON, its bytes if it is of another type, or None if it is empty.
         """
-        self._session = self._session or aiohttp.ClientSession(headers=self._headers, timeout=self._timeout)
+        self._session = self._session or aiohttp.ClientSession(
+            headers=self._headers, timeout=self._timeout, connector=self._connector, connector_owner=not self._connector
+        )
         is_file = isinstance(body, bytes)
         try:
             async with self._session.request(
