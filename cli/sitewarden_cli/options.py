@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from typer import Option
 
 from sitewarden.severity import Severity
 
+Command = Callable[..., int | None]
 Repeated = list[str] | None
 
 _FILE = "Or @FILE, for secrets."
@@ -79,17 +80,18 @@ class RunOptions:
     data: Data = None
 
 
-def with_run_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Typer sees each field of RunOptions as a parameter, and the command gets them together as `options`."""
-    shared = inspect.signature(RunOptions).parameters
-    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]
-    parameters = [*own, *shared.values()]
+def gathered(options: type, command: Command) -> Command:
+    """Typer sees each field of the dataclass as an option, and the command gets them together as its first argument."""
+    shared = inspect.signature(options).parameters
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
 
     @wraps(command)
-    def gathering(**given: object) -> int:
-        options = RunOptions(**{name: given.pop(name) for name in shared})  # type: ignore[arg-type]
-        return command(options, **given)
+    def gathering(**given: object) -> int | None:
+        return command(options(**{name: given.pop(name) for name in shared}), **given)
 
     gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return gathering
+
+
+with_run_options = partial(gathered, RunOptions)

@@ -1,15 +1,14 @@
 """Which options say where a command does its work: on the stores at hand, or on a server?"""
 
-import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
 
 from typer import Option
 
-from sitewarden_cli.options import Data
+from sitewarden_cli.options import Data, gathered
 
 if TYPE_CHECKING:
     from sitewarden_cli.connection import Connection
@@ -39,15 +38,4 @@ class Where:
         return uvloop.run(connected())
 
 
-def anywhere(command: Callable[..., int | None]) -> Callable[..., int | None]:
-    """Typer sees the fields of `Where` as options, and the command gets them together as its first argument."""
-    shared = inspect.signature(Where).parameters
-    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
-
-    @wraps(command)
-    def gathering(**given: Any) -> int | None:
-        return command(Where(**{name: given.pop(name) for name in shared}), **given)
-
-    gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return gathering
+anywhere = partial(gathered, Where)
