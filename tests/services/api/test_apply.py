@@ -75,7 +75,21 @@ async def test_an_export_has_every_field_and_no_secret_and_applying_it_changes_n
         "tags": ["null", "007"],
         "frequency": "0 9 * * *",
         "rate": 0.25,
+        "timezone": "Europe/Paris",
+        "max_depth": 2,
+        "max_pages": 7,
+        "concurrency": 1,
+        "timeout": 2.5,
+        "retries": 0,
+        "scope": "host",
+        "seeds": ["https://shop.example/b"],
+        "include": [r"\d+$"],
+        "exclude": ["~"],
         "only": ["#price"],
+        "ignore": ["text:a: b"],
+        "mute": [".clock"],
+        "matters": ["#stock"],
+        "alert_when": ["below:10"],
         "extract": {"title": "h1"},
         "retention": {"max_days": 0},
         "headers": {"X-Key": "hidden", "User-Agent": "${NOT_A_VARIABLE} $${"},
@@ -86,6 +100,7 @@ async def test_an_export_has_every_field_and_no_secret_and_applying_it_changes_n
         "steps": [{"fill": "#a", "value": "hidden"}, {"wait": 2}, {"wait": "#b"}],
         "notify": [{"channel_id": number, "digest": "daily", "digest_at": "17:30"} for number in ids],
     }
+    assert everything.keys() == WebsiteInput.model_fields.keys()
     for website in (everything, {"url": "a.example"}, {"url": "a.example"}, {"url": "a.example", "max_depth": 1}):
         await api("POST", "/websites", website)
     before, secrets, file = await websites(api), await access(api, 1), await export(api)
@@ -96,6 +111,27 @@ async def test_an_export_has_every_field_and_no_secret_and_applying_it_changes_n
     [step] = (await apply(api, file.replace("rate: 0.25", "rate: 3")))["steps"]
     assert step["differences"] == [{"field": "rate", "old": 0.25, "new": 3}]
     assert (await websites(api), await access(api, 1)) == ([before[0] | {"rate": 3}, *before[1:]], secrets)
+
+    for website in before:
+        await api("DELETE", f"/websites/{website['id']}")
+    await apply(api, file[file.index("websites:") :].replace("********", "hidden"))
+    again = (await websites(api))[0]
+    assert [name for name in everything if again[name] != before[0][name]] == []
+    assert await access(api, again["id"]) == secrets
+
+
+@pytest.mark.parametrize("into", ["mute", "matters"])
+async def test_a_rule_from_a_click_goes_only_if_the_file_gives_that_list_and_is_told_of_either_way(api, into):
+    await apply(api, SITES)
+    await api("POST", "/websites/1/rules/add", {"into": into, "rule": ".clock"})
+    lacking = f"1 `{into}` rule that the file lacks, such as '.clock'"
+    plan = await apply(api, SITES)
+    assert (plan["steps"], plan["warnings"][0].partition(";")[0]) == ([], f"line 8: website 1 keeps {lacking}")
+    await apply(api, SITES.replace("daily", "weekly"))
+    assert [(each["frequency"], each[into]) for each in await websites(api)] == [("1w", [".clock"]), ("1w", [])]
+    assert (await apply(api, await export(api)))["warnings"] == []
+    plan = await apply(api, SITES.replace("frequency: daily", f"{into}: []"))
+    assert (plan["warnings"], (await websites(api))[0][into]) == ([f"line 8: website 1 loses {lacking}"], [])
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,12 @@ async def test_the_good_rows_are_added_and_the_bad_one_is_named(api):
     assert warning.startswith("line 3 (B): left out: url: 'ftp://b.example/' has the scheme")
 
 
+async def test_a_form_is_not_read_as_the_file_in_it(api):
+    (form := FormData()).add_field("file", TABLE, filename="sites.csv")
+    assert "--data-binary" in (await send(api, form, expect=415))["detail"]
+    assert await names(api) == []
+
+
 async def test_a_mended_file_adds_only_what_was_left_out(api):
     await send(api, TABLE)
     again = await send(api, TABLE.replace("ftp", "https").replace("5 min", "10 min") + "c.example/?utm_source=x,D,\n")

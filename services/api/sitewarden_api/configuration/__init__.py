@@ -10,6 +10,7 @@ from sitewarden_api.configuration.applying import ApplyInput, Plan, apply_file
 from sitewarden_api.configuration.entries import as_yaml
 from sitewarden_api.configuration.importing import Imported, ImportOptions, import_reading
 from sitewarden_api.downloads import Download
+from sitewarden_api.problems import Problem
 from sitewarden_api.routing import Route
 
 _YAML = "application/yaml"
@@ -19,6 +20,9 @@ _FILES = ("application/octet-stream", "text/plain", "text/csv", _YAML, "applicat
 async def import_websites(call: Call) -> Imported:
     """Add the websites of a file. Its format is told from its content, and what is not carried over is named."""
     options = call.query(ImportOptions)
+    # Its boundaries and headers would be read as rows.
+    if call.request.content_type == "multipart/form-data":
+        raise Problem(415, "send the file itself as the body, and not a form; with curl, use --data-binary @FILE")
     return await import_reading(call, await asyncio.to_thread(read_websites, await call.request.read()), options)
 
 

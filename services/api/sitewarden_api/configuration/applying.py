@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 from sitewarden.access import Access
 from sitewarden.catalog.configuration import Stock, Work
 from sitewarden.configuration.checking import Mistakes, website_of
+from sitewarden.configuration.drafts import quoted
 from sitewarden.configuration.identity import pair
 from sitewarden.configuration.limits import MAX_EXPANDED, MAX_TEXT_BYTES, Allowance, TooLarge
 from sitewarden.configuration.sites import Entry, Sites, parse_sites
@@ -26,6 +27,9 @@ from sitewarden_api.configuration.entries import ChannelNames, Fields, channel_e
 from sitewarden_api.configuration.steps import Step, changed_secrets, differences
 from sitewarden_api.problems import Problem
 from sitewarden_api.website_edits import patched, shown, vetted
+
+# "This is noise" and "This matters" write these, so a file that is silent on them has not asked for them to go.
+_CLICKED = ("mute", "matters")
 
 
 class ApplyInput(Input):
@@ -68,6 +72,7 @@ class _Planner:
         self._room = Allowance(MAX_EXPANDED, "characters from variables")
         self._mistakes: list[tuple[int, str]] = []
         self._steps: list[Step] = []
+        self._warnings: list[str] = []
         self._faulty_channels: set[str] = set()
         self.work = Work()
 
@@ -119,7 +124,10 @@ class _Planner:
         stored = pair([website for _, website in wanted], self._stock.websites, follow_moves=True)
         for index, (entry, website) in enumerate(wanted):
             with self._noting_mistakes(entry):
-                self._change(stored[index], website) if index in stored else self._add(website)
+                if old := stored.get(index):
+                    self._change(old, self._with_clicked_rules(entry, old, website))
+                else:
+                    self._add(website)
         if mistakes := [f"line {line}: {cause}" for line, cause in sorted(set(self._mistakes))]:
             raise refusal(f"nothing was changed, since the file has {count(len(mistakes), 'mistake')}", mistakes)
         listed = {website.id for website in stored.values()}
@@ -131,7 +139,7 @@ class _Planner:
             steps=self._steps,
             unchanged=len(listed) - len(self.work.edit),
             unlisted=len(unlisted) - len(self.work.delete),
-            warnings=list(_twins(wanted)),
+            warnings=[*_twins(wanted), *self._warnings],
         )
 
     def _website(self, entry: Entry) -> WebsiteInput:
@@ -146,6 +154,20 @@ class _Planner:
                     if str(item.get("channel") if isinstance(item, dict) else item) not in self._faulty_channels:
                         self._mistakes.append((entry.line_of(("notify", index)), f"notify: {error}"))
         return website_of(fields)
+
+    def _with_clicked_rules(self, entry: Entry, old: Website, website: WebsiteInput) -> WebsiteInput:
+        kept = {}
+        for name in _CLICKED:
+            if not (lacking := [rule for rule in getattr(old, name) if rule not in getattr(website, name)]):
+                continue
+            rules = f"{count(len(lacking), f'`{name}` rule')} that the file lacks, such as {quoted(lacking[0])}"
+            if name in website.model_fields_set:
+                outcome = f"loses {rules}"
+            else:
+                kept[name] = getattr(old, name)
+                outcome = f"keeps {rules}; export the file again, or write `{name}: []` to remove them"
+            self._warnings.append(f"line {entry.line}: website {old.id} {outcome}")
+        return website.model_copy(update=kept) if kept else website
 
     def _add(self, website: WebsiteInput) -> None:
         self.work.add.append(new := self._stock.quotas.admit(vetted(self._call, website), None))

@@ -16,7 +16,7 @@ from sitewarden_api.call import Call
 from sitewarden_api.configuration.entries import Fields
 
 
-class Difference(Model):
+class FieldChange(Model):
     """If both sides read the same, a secret behind a mask changes."""
 
     field: str
@@ -30,15 +30,15 @@ class Step(Model):
     id: int | None = None
     name: str
     url: str | None = None
-    differences: list[Difference] = Field(default_factory=list)
+    differences: list[FieldChange] = Field(default_factory=list)
 
 
-def differences(old: Fields | None, new: Fields, secrets: Collection[str] = ()) -> list[Difference]:
+def differences(old: Fields | None, new: Fields, secrets: Collection[str] = ()) -> list[FieldChange]:
     """Of one that is added, all that its step does not tell already."""
     if old is None:
-        return [Difference(field=name, old=None, new=new[name]) for name in new if name not in ("name", "url")]
+        return [FieldChange(field=name, old=None, new=new[name]) for name in new if name not in ("name", "url")]
     return [
-        Difference(field=name, old=_value(old, name), new=_value(new, name))
+        FieldChange(field=name, old=_value(old, name), new=_value(new, name))
         for name in dict.fromkeys([*new, *old, *secrets])
         if old.get(name) != new.get(name) or name in secrets
     ]
