@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sitewarden.catalog.accounts import tokens
+from sitewarden.catalog.accounts.roles import Role
 from sitewarden.clock import utc_now
 from sitewarden_api import callers
 from tests.support.accounts import PASSWORD, Browser, a_customer, a_token, a_user
@@ -51,6 +52,13 @@ async def test_a_token_expires_and_makes_none_that_outlasts_it(api, monkeypatch)
         monkeypatch.setattr(module, "utc_now", lambda: utc_now() + timedelta(days=1))
     for token in (brief, child):
         await api("GET", "/account", token=token, expect=401)
+
+
+async def test_a_token_that_expires_cannot_be_turned_into_a_password(api):
+    user = await a_user(api, password=None)
+    for ends, status in ((utc_now() + timedelta(days=1), 403), (None, 204)):
+        _, token = await api.backend.catalog.tokens.add(1, "Script", Role.EDITOR, user["id"], ends)
+        await api("PUT", "/account/password", {"password": PASSWORD}, token=token, expect=status)
 
 
 async def test_nobody_raises_their_own_role(api):

@@ -66,6 +66,8 @@ async def get_account(call: Call) -> Account:
 
 async def set_own_password(call: Call, change: PasswordChange) -> None:
     backend, login = call.backend, await own_user(call)
+    if call.caller.expires_at and not login.password_hash:
+        raise Problem(403, "a token that expires cannot set its user's first password, which would outlast it")
     if login.password_hash and not await try_password(backend, change.current_password, login, for_acquainted(login)):
         raise Problem(
             403, "current_password: it is not your password", [("current_password", "it is not your password")]
