@@ -30,12 +30,13 @@ class CrawlInput(Input):
 async def request_crawl(call: Call) -> Run:
     """Ask for a crawl of a website or of a URL. The run starts after this request."""
     wanted = await call.body(CrawlInput)
-    await call.spend_crawls()
     if wanted.url:
+        await call.spend_crawls()
         manual = WebsiteInput(url=wanted.url, frequency=MANUAL)
         website = await call.backend.catalog.websites.for_request(manual, call.customer_id)
     else:
         website = await call.website(wanted.website_id)
+        await call.spend_crawls()
     return (await call.backend.admission.admit_request(website, max_depth=wanted.max_depth)).public()
 
 

@@ -69,6 +69,7 @@ async def test_lowering_a_quota_fits_the_websites_to_it_and_keeps_their_secrets(
 async def test_crawls_on_request_are_counted_on_every_way_in(api, replica):
     token = (await a_customer(api, crawls_per_hour=2))["token"]
     await api("POST", "/websites", {"url": URL}, token=token)
+    await api("POST", "/crawls", {"website_id": 9}, token=token, expect=404)
     ways = [("/websites/1/crawl", None), ("/crawls", {"url": URL})]
     for one, status in ((api, 202), (await replica(), 429)):
         for path, body in ways:
