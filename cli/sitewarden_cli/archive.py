@@ -39,7 +39,7 @@ def run_export(data: Path | None, output: Path, wanted: Sequence[str] | None, op
         websites = await chosen_websites(stores.catalog, wanted)
         warc = Warc(stores.db, selection, compressed=is_compressed(output))
         with open_raw_output(output) as file:
-            async for chunk in warc.chunks(website.id for website in websites):
+            async for chunk in warc.chunks([website.id for website in websites]):
                 file.write(chunk)
         return warc
 

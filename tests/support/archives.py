@@ -42,8 +42,9 @@ def answers(data):
     return [record for record in read_warc(data) if record.type in ("response", "revisit", "resource")]
 
 
-async def exported(db, *, compressed=False, **selection):
-    return b"".join([chunk async for chunk in Warc(db, Selection(**selection), compressed=compressed).chunks([1])])
+async def exported(db, website_ids=(1,), *, compressed=False, **selection):
+    chunks = Warc(db, Selection(**selection), compressed=compressed).chunks(website_ids)
+    return b"".join([chunk async for chunk in chunks])
 
 
 def days_ago(days):

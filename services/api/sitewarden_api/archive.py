@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from pydantic import Field
 
 from sitewarden.archive.selection import Selection
-from sitewarden.archive.warc import Warc
 from sitewarden.retention import Retention
 from sitewarden_api.call import Call
 from sitewarden_api.downloads import Download
@@ -20,6 +19,8 @@ class WarcQuery(Selection):
 
 async def export_warc(call: Call) -> Download:
     """Download a website's snapshots as WARC 1.1. If it fails midway, the connection breaks."""
+    from sitewarden.archive.warc import Warc
+
     website, query = await call.website(), call.query(WarcQuery)
     chunks = Warc(call.backend.db, query, compressed=query.gzip).chunks([website.id])
     # Trouble at the start can still be told as a problem.

@@ -1,125 +1,118 @@
-"""Which WARC 1.1 records does a snapshot become?
+"""Which WARC 1.1 records does a snapshot become?"""
 
-warcio's writer would percent-encode any header that is not ASCII, so the few lines of the format are written here.
-"""
-
-import gzip
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from hashlib import sha256
+from io import BytesIO
 from itertools import pairwise
-from uuid import uuid4
+from typing import Self
+
+from warcio.recordbuilder import RecordBuilder  # type: ignore[import-untyped]
+from warcio.recordloader import ArcWarcRecord  # type: ignore[import-untyped]
+from warcio.statusandheaders import StatusAndHeaders  # type: ignore[import-untyped]
+from warcio.warcwriter import WARCWriter  # type: ignore[import-untyped]
 
 from sitewarden import __version__
-from sitewarden.archive.heads import Headers, head, request_head, response_head
+from sitewarden.archive.heads import head, request_head, response_head
 from sitewarden.crawldb.records import Snapshot
 
-_IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_BUILDER = RecordBuilder(warc_version="1.1")
 _SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
-_RESPONSE = ("Content-Type", "application/http;msgtype=response")
-_RENDERED = ("Sitewarden-Note", "made by a browser, not sent by the server")
-_REBUILT = ("Sitewarden-Note", "only the target of this redirect was stored")
+_RENDERED = {"Sitewarden-Note": "made by a browser, not sent by the server"}
+_REBUILT = {"Sitewarden-Note": "only the target of this redirect was stored"}
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    type: str
-    date: datetime
-    url: str | None
-    fields: Headers
-    head: str = ""
-    payload: bytes = b""
-    id: str = field(default_factory=lambda: f"<{uuid4().urn}>")
+class _AsSent(StatusAndHeaders):  # type: ignore[misc]
+    """warcio would percent-encode a header that is not ASCII, and fail on such a status line."""
 
-    def encode(self, compressed: bool) -> bytes:
-        """Compressed, it is a gzip member of its own, so that a reader can start at any record."""
-        digest = sha256(start := self.head.encode())
-        digest.update(self.payload)
-        fields = [
-            ("WARC-Type", self.type),
-            ("WARC-Record-ID", self.id),
-            ("WARC-Date", _date(self.date)),
-            *([("WARC-Target-URI", self.url)] if self.url else []),
-            *self.fields,
-            ("WARC-Block-Digest", f"sha256:{digest.hexdigest()}"),
-            ("Content-Length", str(len(start) + len(self.payload))),
-        ]
-        record = b"".join((head("WARC/1.1", fields).encode(), start, self.payload, b"\r\n\r\n"))
-        return gzip.compress(record, 6, mtime=0) if compressed else record
+    def __init__(self, text: str) -> None:
+        super().__init__(text, [])
+
+    def to_ascii_bytes(self, _filter: object = None) -> bytes:
+        return str(self.statusline).encode()
 
 
 @dataclass(frozen=True, slots=True)
 class Original:
-    """The record that holds a payload."""
+    """The snapshot whose record holds a payload."""
 
-    id: str
-    url: str
-    date: datetime
+    snapshot: Snapshot
+    record_id: str
     digest: str
 
+    @classmethod
+    def of(cls, snapshot: Snapshot, record: ArcWarcRecord) -> Self:
+        return cls(snapshot, record.rec_headers["WARC-Record-ID"], record.rec_headers["WARC-Payload-Digest"])
 
-def warcinfo(now: datetime) -> Record:
+
+def encode(records: Iterable[ArcWarcRecord], *, compressed: bool) -> bytes:
+    """Compressed, each is a gzip member of its own, so that a reader can start at any."""
+    writer = WARCWriter(file := BytesIO(), gzip=compressed)
+    for record in records:
+        writer.write_record(record)
+    return file.getvalue()
+
+
+def warcinfo() -> ArcWarcRecord:
     about = {"software": f"Sitewarden/{__version__}", "format": "WARC File Format 1.1", "conformsTo": _SPECIFICATION}
-    text = "".join(f"{name}: {value}\r\n" for name, value in about.items())
-    return Record("warcinfo", now, None, [("Content-Type", "application/warc-fields")], text)
+    return _BUILDER.create_warcinfo_record(None, about)
 
 
-def with_payload(snapshot: Snapshot, body: bytes) -> Record:
+def with_payload(snapshot: Snapshot, body: bytes) -> ArcWarcRecord:
     reply = snapshot.reply
     if reply.rendered and reply.status < 300:
-        fields = [("Content-Type", "text/html; charset=utf-8"), _payload_digest(reply.body_digest), _RENDERED]
-        return Record("resource", snapshot.taken_at, reply.url, fields, payload=body)
-    fields = [_RESPONSE, _payload_digest(reply.body_digest), *([_RENDERED] if reply.rendered else [])]
-    return Record("response", snapshot.taken_at, reply.url, fields, _head(snapshot), body)
+        return _resource(snapshot, reply.url, "text/html; charset=utf-8", body)
+    return _message("response", snapshot, reply.url, _RENDERED if reply.rendered else {}, _head(snapshot), body)
 
 
-def revisit(snapshot: Snapshot, original: Original) -> Record:
-    fields = [
-        _RESPONSE,
-        _payload_digest(original.digest),
-        ("WARC-Profile", _IDENTICAL),
-        ("WARC-Truncated", "length"),
-        ("WARC-Refers-To", original.id),
-        ("WARC-Refers-To-Target-URI", original.url),
-        ("WARC-Refers-To-Date", _date(original.date)),
-    ]
-    return Record("revisit", snapshot.taken_at, snapshot.reply.url, fields, _head(snapshot))
+def revisit(snapshot: Snapshot, original: Original) -> ArcWarcRecord:
+    fields = {"WARC-Date": _date(snapshot.taken_at), "WARC-Truncated": "length", "WARC-Refers-To": original.record_id}
+    refers_to = original.snapshot.reply.url, _date(original.snapshot.taken_at)
+    return _BUILDER.create_revisit_record(
+        snapshot.reply.url, original.digest, *refers_to, _AsSent(_head(snapshot)), fields
+    )
 
 
-def request(snapshot: Snapshot, answer: Record) -> Record:
-    url = snapshot.reply.url
-    fields = [("Content-Type", "application/http;msgtype=request"), ("WARC-Concurrent-To", answer.id)]
-    return Record("request", snapshot.taken_at, url, fields, request_head(url, snapshot.asked))
+def request(snapshot: Snapshot, answer: ArcWarcRecord) -> ArcWarcRecord:
+    url, fields = snapshot.reply.url, {"WARC-Concurrent-To": answer.rec_headers["WARC-Record-ID"]}
+    return _message("request", snapshot, url, fields, request_head(url, snapshot.asked))
 
 
-def screenshot(snapshot: Snapshot, picture: bytes) -> Record:
-    fields = [("Content-Type", "image/jpeg"), _payload_digest(sha256(picture).hexdigest()), _RENDERED]
-    return Record("resource", snapshot.taken_at, f"urn:view:{snapshot.reply.url}", fields, payload=picture)
+def screenshot(snapshot: Snapshot, picture: bytes) -> ArcWarcRecord:
+    return _resource(snapshot, f"urn:view:{snapshot.reply.url}", "image/jpeg", picture)
 
 
-def redirects(snapshot: Snapshot) -> Iterator[Record]:
+def redirects(snapshot: Snapshot) -> Iterator[ArcWarcRecord]:
     """Of a URL that comes twice, as on the way to a cookie, only the last reply: a replay would go round for ever."""
     reply = snapshot.reply
     chain, heads = (*reply.redirects, reply.url), dict(reply.hops)
-    fields = [_RESPONSE, _payload_digest(sha256().hexdigest())]
     for url, target in dict(pairwise(chain)).items():
         if url == reply.url:
             continue
         if url in heads:
-            yield Record("response", snapshot.taken_at, url, fields, heads[url])
+            yield _message("response", snapshot, url, {}, heads[url])
         else:
             rebuilt = head("HTTP/1.1 302 Found", [("Location", target), ("Content-Length", "0")])
-            yield Record("response", snapshot.taken_at, url, [*fields, _REBUILT], rebuilt)
+            yield _message("response", snapshot, url, _REBUILT, rebuilt)
+
+
+def _message(
+    kind: str, snapshot: Snapshot, url: str, fields: Mapping[str, str], text: str, body: bytes = b""
+) -> ArcWarcRecord:
+    dated = {"WARC-Date": _date(snapshot.taken_at), **fields}
+    return _BUILDER.create_warc_record(
+        url, kind, BytesIO(body), len(body), warc_headers_dict=dated, http_headers=_AsSent(text)
+    )
+
+
+def _resource(snapshot: Snapshot, url: str, media_type: str, content: bytes) -> ArcWarcRecord:
+    dated = {"WARC-Date": _date(snapshot.taken_at), **_RENDERED}
+    return _BUILDER.create_warc_record(url, "resource", BytesIO(content), len(content), media_type, dated)
 
 
 def _head(snapshot: Snapshot) -> str:
     reply = snapshot.reply
     return response_head(reply.status, reply.spelling, reply.headers, reply.size)
-
-
-def _payload_digest(digest: str) -> tuple[str, str]:
-    return "WARC-Payload-Digest", f"sha256:{digest}"
 
 
 def _date(moment: datetime) -> str:

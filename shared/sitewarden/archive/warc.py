@@ -1,18 +1,18 @@
-"""How do snapshots become a WARC in constant memory? In the order of their bodies, so that duplicates come together."""
+"""How do snapshots become a WARC in constant memory?"""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
 
 import zstandard
+from warcio.recordloader import ArcWarcRecord  # type: ignore[import-untyped]
 
 from sitewarden.archive import records
-from sitewarden.archive.records import Original, Record
+from sitewarden.archive.order import SNAPSHOTS_AT_ONCE, by_digest
+from sitewarden.archive.records import Original
 from sitewarden.archive.selection import Selection
-from sitewarden.clock import utc_now
 from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Snapshot
 
-SNAPSHOTS_AT_ONCE = 200
 BYTES_AT_ONCE = 4_000_000
 """Or one body, if it is larger."""
 
@@ -32,31 +32,28 @@ class Warc:
         self._compressed = compressed
         self._original: Original | None = None
 
-    async def chunks(self, website_ids: Iterable[int]) -> AsyncIterator[bytes]:
+    async def chunks(self, website_ids: Collection[int]) -> AsyncIterator[bytes]:
         """Nothing comes before the first bodies have been read, so most trouble shows before a reply has begun."""
-        start = records.warcinfo(utc_now()).encode(self._compressed)
-        for website_id in website_ids:
-            async for snapshots in self._portions(website_id):
-                ids = {each for s in snapshots for each in (s.reply.body_id, s.screenshot_id) if each}
-                yield start + await asyncio.to_thread(self._encode, snapshots, await self._db.snapshots.bodies(ids))
-                start = b""
+        start = records.encode([records.warcinfo()], compressed=self._compressed)
+        async for snapshots in self._portions(website_ids):
+            ids = {each for s in snapshots for each in (s.reply.body_id, s.screenshot_id) if each}
+            yield start + await asyncio.to_thread(self._encode, snapshots, await self._db.snapshots.bodies(ids))
+            start = b""
         if start:
             yield start
 
-    async def _portions(self, website_id: int) -> AsyncIterator[list[Snapshot]]:
-        after = None
-        while found := await self._db.archive.by_body(website_id, after, SNAPSHOTS_AT_ONCE):
-            after, portion, size = found[-1], list[Snapshot](), 0
-            for snapshot in found:
-                if await self._is_wanted(snapshot):
-                    weight = snapshot.reply.size + (_SCREENSHOT_BYTES if snapshot.screenshot_id else 0)
-                    if portion and size + weight > BYTES_AT_ONCE:
-                        yield portion
-                        portion, size = [], 0
-                    portion.append(snapshot)
-                    size += weight
-            if portion:
-                yield portion
+    async def _portions(self, website_ids: Collection[int]) -> AsyncIterator[list[Snapshot]]:
+        portion, size = list[Snapshot](), 0
+        async for snapshot in by_digest(self._db.archive, website_ids):
+            if await self._is_wanted(snapshot):
+                weight = snapshot.reply.size + (_SCREENSHOT_BYTES if snapshot.screenshot_id else 0)
+                if portion and (size + weight > BYTES_AT_ONCE or len(portion) == SNAPSHOTS_AT_ONCE):
+                    yield portion
+                    portion, size = [], 0
+                portion.append(snapshot)
+                size += weight
+        if portion:
+            yield portion
 
     async def _is_wanted(self, snapshot: Snapshot) -> bool:
         selection = self._selection
@@ -68,19 +65,23 @@ class Warc:
         return following is None or not selection.covers(following.taken_at)
 
     def _encode(self, snapshots: Sequence[Snapshot], bodies: Mapping[str, bytes]) -> bytes:
-        return b"".join(record.encode(self._compressed) for s in snapshots for record in self._records(s, bodies))
+        made = (record for snapshot in snapshots for record in self._records(snapshot, bodies))
+        return records.encode(made, compressed=self._compressed)
 
-    def _records(self, snapshot: Snapshot, bodies: Mapping[str, bytes]) -> Iterator[Record]:
+    def _records(self, snapshot: Snapshot, bodies: Mapping[str, bytes]) -> Iterator[ArcWarcRecord]:
         reply, original = snapshot.reply, self._original
         # A revisit stands for a response, which a rendered page is not.
         may_repeat = reply.size > 0 and not reply.rendered
-        if may_repeat and original and original.digest == reply.body_digest:
+        if may_repeat and original and original.snapshot.reply.body_digest == reply.body_digest:
+            if _is_one_capture(snapshot, original.snapshot):
+                yield from records.redirects(snapshot)
+                return
             record = records.revisit(snapshot, original)
             self.revisits += 1
         elif reply.body_id in bodies:
             record = records.with_payload(snapshot, zstandard.decompress(bodies[reply.body_id]))
             if may_repeat:
-                self._original = Original(record.id, reply.url, snapshot.taken_at, reply.body_digest)
+                self._original = Original.of(snapshot, record)
         else:
             self.missing += 1
             return
@@ -91,3 +92,9 @@ class Warc:
             yield records.request(snapshot, record)
         if snapshot.screenshot_id and snapshot.screenshot_id in bodies:
             yield records.screenshot(snapshot, zstandard.decompress(bodies[snapshot.screenshot_id]))
+
+
+def _is_one_capture(snapshot: Snapshot, other: Snapshot) -> bool:
+    """One run came to one URL by two ways, such as a link and a redirect."""
+    is_same = (snapshot.crawl_run_id, snapshot.reply.url) == (other.crawl_run_id, other.reply.url)
+    return is_same and snapshot.page_key != other.page_key

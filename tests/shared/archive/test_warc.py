@@ -4,7 +4,7 @@ import zlib
 import pytest
 from pydantic import ValidationError
 
-from sitewarden.archive import warc
+from sitewarden.archive import order, warc
 from sitewarden.archive.selection import Selection
 from tests.support.archives import History, answers, days_ago, exported, read_warc
 from tests.support.records import URL
@@ -82,7 +82,7 @@ async def test_a_redirect_to_itself_for_a_cookie_is_left_out(crawling, site):
 
 
 async def test_each_payload_is_written_once_and_its_repeats_as_revisits(db, monkeypatch):
-    monkeypatch.setattr(warc, "SNAPSHOTS_AT_ONCE", 2)
+    monkeypatch.setattr(order, "SNAPSHOTS_AT_ONCE", 4)
     history, moment = History(db), days_ago(5)
     first = await history.edit("a", b"same", days_ago(9))
     await history.edit("a", b"other", days_ago(8))
@@ -106,6 +106,29 @@ async def test_each_payload_is_written_once_and_its_repeats_as_revisits(db, monk
             ("WARC-Refers-To-Target-URI", URL + "a"),
             ("WARC-Refers-To-Date", original["WARC-Date"]),
         }
+
+
+async def test_a_payload_that_several_websites_have_is_written_once_for_the_first(db, monkeypatch):
+    monkeypatch.setattr(order, "SNAPSHOTS_AT_ONCE", 4)
+    for website_id, numbers in ((1, range(9)), (2, range(3, 12)), (4, range(8, 9))):
+        for number in numbers:
+            await History(db, website_id).edit(f"{website_id}/{number}", b"%d" % number, days_ago(website_id))
+    records = answers(await exported(db, [1, 2, 3, 4]))
+    assert sorted(int(record.content) for record in records if record.type == "response") == [*range(12)]
+    assert {r.url: r.fields["WARC-Refers-To-Target-URI"] for r in records if r.type == "revisit"} == {
+        **{f"{URL}1/{number}": f"{URL}2/{number}" for number in range(3, 8)},
+        **{f"{URL}{website_id}/8": f"{URL}4/8" for website_id in (1, 2)},
+    }
+
+
+async def test_a_crawl_has_each_url_once_also_those_that_it_merged(crawling, site):
+    canonical = html("A weir.", head="<link rel=canonical href=/weir>")
+    site.pages |= {"/old": redirect("/lock", 301), "/lock": PAGE, "/weir": canonical, "/weir?print": canonical}
+    site.pages["/"] = html("Home.", "/lock", "/old", "/weir", "/weir?print")
+    assert (await crawling.check(site.url(), max_depth=1)).run.pages_duplicate == 2
+    records = answers(await exported(crawling.db))
+    assert sorted(r.url for r in records) == [site.url(path) for path in ("/", "/lock", "/old", "/weir", "/weir?print")]
+    assert sorted(r.type for r in records if "/weir" in r.url) == ["response", "revisit"]
 
 
 async def test_a_selection_is_whole_in_itself(db):
