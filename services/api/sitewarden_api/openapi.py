@@ -45,7 +45,9 @@ class _Models:
             models, by_alias=False, ref_template=SCHEMAS + "{model}", schema_generator=DescribedSchema
         )
         self._all: Json = schemas["$defs"]
+        # A query is spelt out as parameters, but another route may take the same model as its body.
         queries = {self._name(route.query) for route in routes if route.query}
+        queries -= {self._name(route.body) for route in routes if route.body}
         self.components = {name: schema for name, schema in self._all.items() if name not in queries}
 
     def _name(self, model: type[BaseModel]) -> str:
