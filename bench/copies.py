@@ -31,6 +31,8 @@ SHORTEST_ORIGINAL = 100
 PAGES_FOR_AN_ONLY_ORIGINAL = 20
 VERBATIM_WORDS = 20
 """A page that has so many of an original's words in a row does reproduce it, whoever wrote them there."""
+STRICT_WORDS = 40
+"""The figure depends on that number, so it is printed for this one too."""
 
 Lines = list[list[str]]
 _LOOK_ALIKES = dict(zip("aceopxyABCEHKMOPTX", "асеорхуАВСЕНКМОРТХ", strict=True))
@@ -100,14 +102,18 @@ def planted(lines: Lines, host: Page, draw: random.Random) -> str:
     return screened_text(capture(host.markup[:at] + copy + host.markup[at:]), Rules())
 
 
-def verbatim(text: str) -> set[tuple[str, ...]]:
-    """Plain and apart from the matcher, so that it can judge it."""
-    words = re.findall(r"\w+", text.lower())
-    return set(zip(*(words[at:] for at in range(VERBATIM_WORDS)), strict=False))
+def share_a_row(one: str, other: str, length: int) -> bool:
+    """Of so many words. Plain and apart from the matcher, so that it can judge it."""
+
+    def rows(text: str) -> set[tuple[str, ...]]:
+        words = re.findall(r"\w+", text.lower())
+        return set(zip(*(words[at:] for at in range(length)), strict=False))
+
+    return not rows(one).isdisjoint(rows(other))
 
 
-def measure(package: str, half: int) -> None:
-    draw, pages = random.Random(f"{package} {half}"), pages_of(package, half)
+def measure(package: str, half: int, pages: list[Page], strangers: list[Page]) -> None:
+    draw = random.Random(f"{package} {half}")
     vocabulary = [word for page in pages for word in page.own.split()[:500]]
     sources = [page for page in pages[::3] if len(page.own.split()) >= SHORTEST_ORIGINAL]
     others = [page for at, page in enumerate(pages) if at % 3]
@@ -148,12 +154,19 @@ def measure(package: str, half: int) -> None:
     matches = [matcher.find(page.shown) for page in others]
     cost = 1000 * (time.process_time() - start) / len(others)
     pairs = [(page, texts[match.original]) for page, some in zip(others, matches, strict=True) for match in some]
-    wrong = [(page, text) for page, text in pairs if verbatim(page.shown).isdisjoint(verbatim(text))]
+    wrong = [(page, text) for page, text in pairs if not share_a_row(page.shown, text, VERBATIM_WORDS)]
     accused = len({id(page) for page, _ in wrong})
     print(f"  Every other page, untouched, against every original: {cost:.1f} ms of CPU a page")
     print(f"    reported: {len(pairs)} of {len(others) * len(texts):,} pairs, on {sum(map(bool, matches))} pages")
     print(f"    of those, without {VERBATIM_WORDS} words in a row in common: {len(wrong)} pairs, on {accused} pages")
+    short = [page for page, text in pairs if not share_a_row(page.shown, text, STRICT_WORDS)]
+    print(f"    without {STRICT_WORDS} in a row: {len(short)} pairs, on {len(set(map(id, short)))} pages")
     target("per cent of pages with a false match", 100 * accused / len(others), "under", 1)
+
+    # Here no report is excused.
+    wronged = sum(bool(matcher.find(page.shown)) for page in strangers)
+    print(f"  Every page of the other manual against every original: {wronged} of {len(strangers)} reported")
+    target("per cent of the other manual's pages reported", 100 * wronged / len(strangers), "under", 1)
 
     # An only original has no others to show which of its phrases are the manual's stock.
     alone = [(Matcher([text]), draw.sample(others, PAGES_FOR_AN_ONLY_ORIGINAL)) for text in texts]
@@ -165,5 +178,7 @@ def measure(package: str, half: int) -> None:
 
 
 if __name__ == "__main__":
-    for name in MANUALS:
-        measure(name, half=0 if "--tuning" in sys.argv else 1)
+    shown_half = 0 if "--tuning" in sys.argv else 1
+    halves = {name: pages_of(name, shown_half) for name in MANUALS}
+    for name, own in halves.items():
+        measure(name, shown_half, own, [page for other in halves if other != name for page in halves[other]])
