@@ -42,6 +42,7 @@ async def snapshot_page(visit: Visit) -> web.Response:
         snapshot=snapshot_view(snapshot),
         older=next(iter(await earlier(visit, snapshot)), None),
         newer=await visit.backend.db.snapshots.first_after(website.id, page.key, snapshot.taken_at),
+        has_run=await visit.backend.db.runs.get(snapshot.crawl_run_id) is not None,
     )
 
 
