@@ -88,6 +88,7 @@ def take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, errand: Errand) 
         reply=reply,
         screenshot_id=shelf.keep(screenshot) if screenshot else None,
         replaces=page.snapshot_id is not None,
+        follows=page.snapshot_id,
         asked=tuple({"User-Agent": USER_AGENT, **harmless(errand.headers_for(capture.url))}.items()),
     )
     visit.change_page(snapshot_id=visit.snapshot.id, changed_at=time.time() if page.baseline else 0, assets=None)

@@ -46,9 +46,13 @@ class AsOfQuery(Input):
     """In UTC unless it says otherwise. A date alone means the end of that day."""
 
 
+State = Literal["present", "uncertain", "removed", "not_yet_seen", "no_longer_kept"]
+
+
 class AsOf(Model):
     at: datetime
-    state: Literal["present", "removed", "not_yet_seen", "no_longer_kept"]
+    state: State
+    """`uncertain` if the snapshot's successor is no longer kept, and may have replaced it by then."""
     snapshot: SnapshotView | None
     """The last one taken by then, which for a removed page is how it was before."""
     removed_at: datetime | None
@@ -71,14 +75,22 @@ async def _entry(call: Call, page: Page, snapshot: Snapshot) -> TimelineEntry:
     return TimelineEntry(**dict(snapshot_view(snapshot)), changes=[Told(**dict(change)) for change in changes])
 
 
+async def _has_gap_after(call: Call, snapshot: Snapshot) -> bool:
+    snapshots = call.backend.db.snapshots
+    later = await snapshots.first_after(snapshot.website_id, snapshot.page_key, snapshot.taken_at)
+    return bool(later and later.follows and not await snapshots.get_many([later.follows]))
+
+
 async def as_of(call: Call, page: Page, at: datetime) -> AsOf:
     found = await call.backend.db.snapshots.history(page.website_id, page.key, 1, at)
     seconds = at.timestamp()
     gone = next((since for since, until in page.absences if since <= seconds and (not until or seconds < until)), 0)
-    was_known = 0 < page.first_seen_at <= seconds
+    state: State = "no_longer_kept" if 0 < page.first_seen_at <= seconds else "not_yet_seen"
+    if found:
+        state = "uncertain" if found[0].taken_at < at and await _has_gap_after(call, found[0]) else "present"
     return AsOf(
         at=at,
-        state="removed" if gone else "present" if found else "no_longer_kept" if was_known else "not_yet_seen",
+        state="removed" if gone else state,
         snapshot=snapshot_view(found[0]) if found else None,
         removed_at=moment_of(gone),
         first_seen_at=moment_of(page.first_seen_at),

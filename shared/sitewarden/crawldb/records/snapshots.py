@@ -47,5 +47,7 @@ class Snapshot(Model):
     """A JPEG among the bodies, if the page was rendered."""
     replaces: bool = False
     """Its page had one before."""
+    follows: str | None = None
+    """The id of that one, by which a gap that retention has left can be told."""
     asked: tuple[tuple[str, str], ...] = ()
     """The request's headers, without any that could be a credential."""

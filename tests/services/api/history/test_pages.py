@@ -156,3 +156,17 @@ async def test_without_javascript_a_typed_selector_is_tried_and_saved_and_a_bad_
     assert (await api("GET", "/websites/1"))["only"] == ["p b"]
     for query in ({}, {"element": 999}, {"element": 1, "selector": "b"}, {"selector": "text:Dues"}, {"selector": "\0"}):
         await api("GET", f"/snapshots/{snapshot}/selection", params=query, expect=422)
+
+
+async def test_as_of_says_so_when_the_snapshot_that_may_have_held_is_no_longer_kept(api, watched):
+    times = []
+    for dues in ("low", "high", "waived", "doubled"):
+        await watched.check({"/": html(f"Dues are {dues}.")})
+        times.append(utc_now().isoformat())
+    low, high, waived, _ = await watched.snapshots()
+    await watched.crawling.db.archive.drop_snapshots([high])
+    found = [await api("GET", f"{watched.page()}/as-of", params={"at": at}) for at in times[1:3]]
+    assert [(each["state"], each["snapshot"]["id"]) for each in found] == [("uncertain", low), ("present", waived)]
+    shown = await (await signed_in(api)).open(f"{watched.page()}/as-of", params={"at": times[1]})
+    assert "may have changed again" in shown.html
+    assert f"/snapshots/{low}/copy" in shown.html
