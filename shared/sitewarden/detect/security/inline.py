@@ -11,9 +11,9 @@ from rapidfuzz import fuzz
 from sitewarden import urls
 from sitewarden.detect.document import Document, Fact
 from sitewarden.detect.findings import finding, fingerprint
-from sitewarden.detect.recall import recalled
+from sitewarden.detect.recall import recalled_by_hash
 from sitewarden.detect.security.alarm import Alarm, Sides
-from sitewarden.detect.security.javascript import Literal, Script, read_script, without_tokens
+from sitewarden.detect.security.javascript import Literal, Script, read_script, without_json, without_tokens
 from sitewarden.detect.security.payment import destinations
 from sitewarden.severity import Severity
 
@@ -178,15 +178,27 @@ def _take_likest(candidates: list[_Code], code: _Code) -> _Code | None:
     return best
 
 
-@recalled
+@recalled_by_hash
 def lasting_name(code: str) -> str:
     """The same for one script on each page and at each fetch. Its data counts only by the sites and accounts in it."""
+    rest, data = without_json(code)
+    name, named = _code_name(rest)
+    return fingerprint(repr((name, sorted(named | _named_in(data)))))
+
+
+@recalled_by_hash
+def _code_name(code: str) -> tuple[str, set[str]]:
     script = read_script(code)
-    texts = [literal.text for literal in script.strings]
     worded = () if script.only_assigns else (literal for literal in script.strings if not literal.in_data)
     words = [without_tokens(literal.text) for literal in worded if not _NAMES_A_TOKEN.search(literal.name)]
-    accounts = {key for text in texts for key in _ACCOUNT_KEY.findall(text)}
-    return fingerprint(repr((script.shape, words, sorted({*_hosts(texts), *accounts}))))
+    return fingerprint(repr((script.shape, words))), _named_in([literal.text for literal in script.strings])
+
+
+def _named_in(texts: list[str]) -> set[str]:
+    """Sites and accounts. Searching is slow, so only the words that may hold one are searched."""
+    words = set(" ".join(texts).replace('"', " ").split())
+    accounts = (key for word in words if "_" in word or "GTM-" in word for key in _ACCOUNT_KEY.findall(word))
+    return {*_hosts(words), *accounts}
 
 
 def _name(code: _Code) -> str:

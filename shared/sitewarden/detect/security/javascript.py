@@ -4,6 +4,7 @@ This is a lexer and no parser. Where it misreads, code is taken for a string or 
 still compared, so the cost is a lower severity and not silence.
 """
 
+import json
 import re
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ _LEXEME = re.compile(
     r"""|(?P<name>[\w$]++)|(?P<sign>\S)""",
     re.DOTALL,
 )
+_JSON_START = re.compile(r'[=(,:]\s{0,20}(?=\{\s{0,50}")')
+_JSON = json.JSONDecoder()
+_MAX_MISSES = 10
+_ENCLOSURES = {"'": "'", "`": "`", "/*": "*/"}
 _RUNS_ITS_ARGUMENT = frozenset({"eval", "atob", "Function", "unescape", "execScript", "fromCharCode"})
 _PER_REQUEST = re.compile(r"[\w+/=~%-]{12,}|\w++(?:[.:+-]\w++)*+", re.ASCII)
 VALUE = "\0"
@@ -50,6 +55,26 @@ class Script(NamedTuple):
 def lexemes(code: str) -> list[str]:
     """The script less its comments and spacing."""
     return [found[0] for found in _LEXEME.finditer(code) if found.lastgroup != "comment"]
+
+
+def without_json(code: str) -> tuple[str, list[str]]:
+    """The script with its JSON objects emptied, and their text. Most large scripts are little else."""
+    rest, data = [], []
+    kept = at = misses = 0
+    opened = [(start, end) for sign, end in _ENCLOSURES.items() if (start := code.find(sign)) >= 0]
+    while misses < _MAX_MISSES and (found := _JSON_START.search(code, at)):
+        try:
+            at = _JSON.raw_decode(code, found.end())[1]
+        except (ValueError, RecursionError):
+            at, misses = found.end(), misses + 1
+            continue
+        text = code[found.end() : at]
+        # What looks like JSON may stand in a string or a comment, end that, and go on as code.
+        if not any(start < found.end() and end in text for start, end in opened):
+            rest.append(code[kept : found.end()])
+            data.append(text.replace("\\/", "/"))
+            kept = at
+    return "{}".join([*rest, code[kept:]]), data
 
 
 @recalled
@@ -100,11 +125,14 @@ def _raw_depth(depth: int, text: str, shape: list[str]) -> int:
 
 
 def _spelling(kind: str | None, text: str) -> str:
-    if kind == "name":
-        # Frameworks end their own globals with the id of the build.
-        text = re.sub(r"^(__[a-z]+_)[a-z0-9]{5,8}$", r"\1", text)
-        return "_" if len(text) <= 2 else re.sub(r"[0-9a-f]*\d[0-9a-f]{5,}\w*|\d+", "0", text)
-    return without_tokens(text) if kind == "template" else text
+    return _name_spelling(text) if kind == "name" else without_tokens(text) if kind == "template" else text
+
+
+@recalled
+def _name_spelling(name: str) -> str:
+    # Frameworks end their own globals with the id of the build.
+    name = re.sub(r"^(__[a-z]+_)[a-z0-9]{5,8}$", r"\1", name)
+    return "_" if len(name) <= 2 else re.sub(r"[0-9a-f]*\d[0-9a-f]{5,}\w*|\d+", "0", name)
 
 
 @recalled
