@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -43,7 +43,12 @@ def name_of(block: Block) -> Hashable:
     return (block.text, block.key, block.hidden) if block.key or block.hidden else block.text
 
 
-def align(old: Sequence[Block], new: Sequence[Block], *, order_matters: bool = False) -> Alignment:
+def align(
+    old: Sequence[Block], new: Sequence[Block], *, order_matters: bool = False, lone: Collection[int] = ()
+) -> Alignment:
+    """`lone` has the `id` of each block that is known to have no counterpart."""
+    if lone:
+        return _align_rest(old, new, lone)
     # Keyed blocks are found by their keys wherever they stand, so only the others have an order.
     loose_old, loose_new = ([at for at, block in enumerate(side) if not block.key] for side in (old, new))
     before, after = [old[at] for at in loose_old], [new[at] for at in loose_new]
@@ -61,6 +66,20 @@ def align(old: Sequence[Block], new: Sequence[Block], *, order_matters: bool = F
     spans = [Gap(_span(loose_old, gap.old), _span(loose_new, gap.new)) for gap in rewrapped]
     keyed = _without_renamed(list(_by_key(old, new)), old, new)
     return Alignment(sorted([*keyed, *placed], key=lambda edit: edit.near), shuffled, spans)
+
+
+def _align_rest(old: Sequence[Block], new: Sequence[Block], lone: Collection[int]) -> Alignment:
+    before, after = ([at for at, block in enumerate(side) if id(block) not in lone] for side in (old, new))
+    rest = align([old[at] for at in before], [new[at] for at in after])
+    after.append(len(new))
+    edits = [
+        Edit(None if i is None else before[i], None if j is None else after[j], after[near], moved)
+        for i, j, near, moved in rest.edits
+    ]
+    edits += [Edit(at, None, min(at, len(new))) for at, block in enumerate(old) if id(block) in lone]
+    edits += [Edit(None, at, at) for at, block in enumerate(new) if id(block) in lone]
+    spans = [Gap(_span(before, gap.old), _span(after, gap.new)) for gap in rest.rewrapped]
+    return Alignment(sorted(edits, key=lambda edit: edit.near), [after[at] for at in rest.shuffled], spans)
 
 
 def _span(places: list[int], within: range) -> range:

@@ -1,4 +1,4 @@
-"""How is a `mute` or `matters` rule written? As any other rule, or in five forms of their own."""
+"""How is a `mute` or `matters` rule written? As any other rule, or in six forms of their own."""
 
 import re
 from dataclasses import replace
@@ -22,27 +22,30 @@ MUTABLE_TYPES = frozenset(
 _TEMPLATE_PART = re.compile(r"(\{(?:number|word|text)\}| ?(?:…|\.\.\.) ?)")
 _COUNTED = re.compile(r"^( [a-z]{2,}?)s?\b")
 
-Kind = Literal["marked", "pattern", "after", "entry", "link", "type"]
+Kind = Literal["marked", "pattern", "after", "entry", "link", "type", "items"]
 
 
 class Form(NamedTuple):
     kind: Kind
     """A selector or a path is `marked`: the reader of the page finds what it stands for."""
     value: str = ""
-    """Of a pattern, a text that each match holds, which spares most blocks the search."""
+    """Of a pattern, a text that each match holds, which spares most blocks the search. Of `items`, their rule."""
     pattern: Pattern | None = None
 
 
 @lru_cache(maxsize=1024)
 def parse_claim(rule: str) -> Form:
     word, colon, rest = rule.strip().partition(":")
-    if not colon or word not in ("text", "regex", "like", "after", "entry", "link", "type"):
+    if not colon or word not in ("text", "regex", "like", "after", "entry", "link", "type", "items"):
         return Form("marked")
     if word in ("text", "regex"):
         return Form("pattern", pattern=parse_pattern(rule.lstrip()))
     if not (value := tidy(rest)):
         raise InvalidInput(f"nothing follows {word}:")
     match word:
+        case "items":
+            is_pattern = value.startswith(("text:", "regex:"))
+            return Form("items", rest.strip(), parse_pattern(rest.strip()) if is_pattern else None)
         case "like":
             pattern = replace(parse_pattern(f"regex:^{_expression(value)}$"), source=rule)
             words = re.findall(r"\w+", " ".join(_TEMPLATE_PART.split(value)[::2]))
@@ -58,6 +61,12 @@ def parse_claim(rule: str) -> Form:
     from sitewarden.change_types import check_change_type
 
     return Form("type", check_change_type(value))
+
+
+def marked_by(rule: str) -> str | None:
+    """The selector or path in a rule."""
+    form = parse_claim(rule)
+    return rule if form.kind == "marked" else form.value if form.kind == "items" and not form.pattern else None
 
 
 def escaped(text: str) -> str:

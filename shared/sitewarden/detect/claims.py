@@ -4,7 +4,8 @@ Unlike `ignore`, they take nothing out of the document. So the search for tamper
 beside a muted part is shown whole.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from sitewarden.detect.noise.pair import Extent
 from sitewarden.detect.patterns import Budget, Expression
 from sitewarden.detect.rules import A_LINK, ALL_OF_IT, mark_of
 from sitewarden.detect.sequences import shared_start
+from sitewarden.detect.turnover import turnover
 
 
 class Claim(NamedTuple):
@@ -46,7 +48,9 @@ class Claims:
 
     def __init__(self, old: Document, new: Document) -> None:
         self._documents, self._budget = (old, new), Budget()
-        self.mute, self.matters = new.mute, new.matters
+        self.of_items = tuple(rule for rule in new.mute if parse_claim(rule).kind == "items")
+        """The `mute` rules that are only for what comes and goes."""
+        self.mute, self.matters = tuple(rule for rule in new.mute if rule not in self.of_items), new.matters
         self._slipped: set[str] = set()
 
     def of(self, rules: Sequence[str], block: Block | None, other: Block | None = None) -> list[Claim]:
@@ -60,7 +64,9 @@ class Claims:
         form, text = parse_claim(rule), block.text
         spans: list[Extent] = []
         links: list[str] = []
-        if isinstance(pattern := form.pattern, Expression):
+        if form.kind == "items":
+            spans = [] if self._item_of(rule, block) is None else [(0, len(text))]
+        elif isinstance(pattern := form.pattern, Expression):
             if form.value not in text:
                 return None
             groups = range(1, pattern.compiled.groups + 1) or range(1)
@@ -75,6 +81,27 @@ class Claims:
         if spans and not cut(text, spans).strip(f"{HOLE} "):
             return Claim(rule, [(0, len(text))], block.links, is_whole=True)
         return Claim(rule, spans, links) if spans or links else None
+
+    def _item_of(self, rule: str, block: Block) -> Hashable:
+        """What the blocks of one item share. Where items are nested, the innermost counts."""
+        if pattern := parse_claim(rule).pattern:
+            return id(block) if pattern.found_in(block.text, self._budget) else None
+        own = mark_of(rule)
+        return next((m for m, _ in reversed(block.marked) if m.startswith(own) and m.endswith(ALL_OF_IT)), None)
+
+    def _items(self, rule: str, document: Document) -> list[list[Block]]:
+        items: dict[Hashable, list[Block]] = defaultdict(list)
+        for block in document.blocks:
+            items[self._item_of(rule, block)].append(block)
+        return [blocks for name, blocks in items.items() if name is not None]
+
+    def turned_over(self) -> dict[int, str]:
+        """The `items:` rule of each block that came or went with its item, by the block's `id`."""
+        return {
+            id(block): rule
+            for rule in self.of_items
+            for block in turnover(*(self._items(rule, each) for each in self._documents))
+        }
 
     def insisting(self, change: Change, *, moved: bool) -> str | None:
         """The `matters` rule whose part differs."""
@@ -104,10 +131,12 @@ class Claims:
     def mutes_since(self, change: Change) -> bool:
         """For a change whose old side is only remembered, and so has lost its marks."""
         old, new = change
-        claims = self.of(self.mute, change.block, old)
+        claims = self.of(self.mute if old and new else (*self.mute, *self.of_items), change.block, old)
         if any(claim.is_whole for claim in claims):
             return True
         if not (old and new and (spans := sorted(span for claim in claims for span in claim.spans))):
+            return False
+        if old.links != new.links and not any(claim.links for claim in claims):
             return False
         at = 0
         for (_, start), (end, _) in pairwise([(0, 0), *spans]):

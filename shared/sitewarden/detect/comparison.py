@@ -81,10 +81,11 @@ class _Comparer:
     def __init__(self, result: Comparison, setting: Setting, before: Before) -> None:
         self.result, self.setting, self.before = result, setting, before
         self._old, self._new = Surroundings(result.old), Surroundings(result.new)
+        self._turned = result.claims.turned_over()
 
     def run(self) -> None:
         old, new = self.result.old, self.result.new
-        alignment = align(old, new)
+        alignment = align(old, new, lone=self._turned)
         changes = [
             Change(None if edit.old is None else old[edit.old], None if edit.new is None else new[edit.new])
             for edit in alignment.edits
@@ -121,7 +122,7 @@ class _Comparer:
             is_only_moved = edit.moved and pair.old == pair.new
             real = real or (self._moved(edit, change.block) if is_only_moved else edit_finding(change))
             self.result.differences.append(Difference(insisted(real, rule), change, edit))
-        elif real and claims.mute and (rule := self._muting(change, edit, pair)):
+        elif real and (rule := self._turned.get(id(change.block)) or self._muting(change, edit, pair)):
             self.result.muted.append(Difference(real, change, edit))
             self.result.excused.append(change)
             self._note(replace(real, severity=Severity.INFO, reason=muted_by(rule)))
@@ -133,7 +134,8 @@ class _Comparer:
                 self._note(_noise_note(change, pair, judgement))
 
     def _muting(self, change: Change, edit: Edit, pair: Pair) -> str | None:
-        rule, rest = self.result.claims.without_muted(change) or (None, None)
+        claims = self.result.claims
+        rule, rest = (claims.mute and claims.without_muted(change)) or (None, None)
         if rest:
             pair = replace(pair, old=rest.old.text if rest.old else "", new=rest.new.text if rest.new else "")
             return None if self._real(rest, edit, pair, _judged(rest, pair)) else rule

@@ -17,7 +17,7 @@ from sitewarden.detect.memory import MAX_TOLD, Memory, load
 from sitewarden.detect.model import Capture, Evidence, Finding, Outline, Rules, Unreadable, Verdict
 from sitewarden.detect.page_rules import for_page, requested
 from sitewarden.detect.reading import Reading, is_redirect
-from sitewarden.detect.report import report
+from sitewarden.detect.report import report, unmute_if_replaced
 from sitewarden.detect.second_look import Look
 from sitewarden.detect.security import stock, transport
 from sitewarden.detect.security.alarm import Alarm, Sides
@@ -150,6 +150,7 @@ class _Check:
             comparison = compare_content(new, new, fresh.url, (None, None))
         else:
             comparison = compare_content(old, new, fresh.url, (self.baseline.capture.date, fresh.date))
+        unmute_if_replaced(old, new, comparison)
         alarms = [*comparison.alarms, *security.alarms(Sides(old, new, fresh.url, evidence.inventory))]
         if new.selected:
             self.memory.slots.clear()
@@ -163,6 +164,8 @@ class _Check:
             second = self._read(capture) if capture and capture.body != fresh.body else None
             second = None if second is None or is_redirect(second.capture) or self.trouble_in(second) else second
             again = second and compare_content(new, second.document, fresh.url, (fresh.date, second.capture.date))
+            if second and again:
+                unmute_if_replaced(new, second.document, again)
             has_looked = bool(second or (capture and capture.body == fresh.body))
             history.conclude(Look(again, comparison.old) if again and not new.selected else None, has_looked=has_looked)
             findings = self._outside_the_body()

@@ -53,7 +53,8 @@ def forget_claimed(memory: Memory, claims: Claims, blocks: Sequence[Block], rule
 
     def is_claimed(kind: str, sides: Sequence[str]) -> bool:
         theirs = (block for block in blocks if any(block.text[:80] in side for side in sides))
-        return kind in types or any(claims.of(rules.claiming, block) for block in theirs)
+        speaking = (*claims.mute, *claims.matters) if all(sides) else rules.claiming
+        return kind in types or any(claims.of(speaking, block) for block in theirs)
 
     if rules.claiming:
         memory.flaps = [flap for flap in memory.flaps if not (flap.held and is_claimed(flap.held[0], flap.held[3:]))]

@@ -80,7 +80,7 @@ class History:
             self._decide(difference, slot, look)
         for difference, slot, place in self._rechecked:
             if has_looked and not (look and look.is_unsteady(place)):
-                self._report(slot, self._since_origin(slot, place, difference.edit.near), difference.change.new)
+                self._report_since_origin(slot, place, difference.edit.near, difference.change.new)
             else:
                 self._note_rule(difference, slot)
             slot.unchecked = 0 if has_looked else slot.unchecked
@@ -144,13 +144,22 @@ class History:
         elif slot.value == slot.origin:
             slot.state = "watched"
             self._note(difference, "It is back to what it was before the fetches disagreed.")
+        elif was_told:
+            self._report(slot, difference, new)
         else:
-            self._report(slot, difference if was_told else self._since_origin(slot, edit.new, edit.near), new)
+            self._report_since_origin(slot, edit.new, edit.near, new)
 
     def _report(self, slot: Slot, difference: Difference, block: Block | None) -> None:
         self.real.append(difference)
         slot.has_alerted = True
         _tell(slot, block)
+
+    def _report_since_origin(self, slot: Slot, at: int | None, near: int, block: Block | None) -> None:
+        owed = self._since_origin(slot, at, near)
+        if self._comparison.claims.mutes_since(owed.change):
+            _tell(slot, block)
+        else:
+            self._report(slot, owed, block)
 
     def _has_come_round(self, slot: Slot, new: Block | None) -> bool:
         # A figure or a short status that comes back, such as a price or "In stock", is the point of its page.
@@ -167,11 +176,7 @@ class History:
                 self._memory.slots.remove(slot)
             return
         if slot.is_owed:
-            owed = self._since_origin(slot, at, at or 0)
-            if self._comparison.claims.mutes_since(owed.change):
-                _tell(slot, owed.change.new)
-            else:
-                self._report(slot, owed, owed.change.new)
+            self._report_since_origin(slot, at, at or 0, None if at is None else self._comparison.new[at])
         if slot.still >= STILL_TO_LAPSE:
             slot.state, slot.learned_at = "watched", None
         # What is known of its values outlives the rule, in case the stillness was chance.

@@ -18,12 +18,23 @@ MIN_REPLACED_WORDS = 6
 MAX_SURVIVING_SHARE = 0.25
 
 
+def unmute_if_replaced(old: Document, new: Document, comparison: Comparison) -> None:
+    """A defacement may lie wholly within what is muted. Such edits are then judged as if there were no rule."""
+    if comparison.muted and is_replaced(old, new):
+        muted = {id(each.change) for each in comparison.muted}
+        comparison.differences += comparison.muted
+        comparison.excused = [change for change in comparison.excused if id(change) not in muted]
+
+
 def report(old: Document, new: Document, comparison: Comparison, real: Sequence[Difference]) -> list[Finding]:
+    covered = {id(each.change) for each in comparison.muted}
+    is_most = bool(real) and len(real) * 2 >= len(comparison.differences)
+    real = [each for each in real if id(each.change) not in covered]
     if stopped := [rule for rule in new.unmatched if rule not in old.unmatched]:
         reason = f"The only rule {stopped[0]!r} no longer matches anything, so that part is not being watched."
         lost = finding("rule_unmatched", Severity.MEDIUM, "main", text_of(old.blocks) or stopped[0], None, reason)
         return [lost, *_merged([each for each in real if each.change.new])]
-    if len(real) * 2 >= len(comparison.differences) and real and is_replaced(old, new):
+    if is_most and is_replaced(old, new):
         reason = "Most of the page was replaced, as in a defacement."
         return [finding("page_replaced", Severity.CRITICAL, "main", text_of(old.blocks), text_of(new.blocks), reason)]
     findings = list(_merged([each for each in real if not _is_fact(each)]))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from sitewarden.detect.claim_forms import MUTABLE_TYPES, parse_claim
+from sitewarden.detect.claim_forms import MUTABLE_TYPES, marked_by, parse_claim
 from sitewarden.detect.conditions import parse_condition
 from sitewarden.detect.css import parse_selector
 from sitewarden.detect.document import Block, Document, tidy
@@ -33,11 +33,11 @@ _CONTENT_FACTS = ("price", "availability", "metadata")
 
 def check_rules(rules: Rules) -> None:
     """Raise `InvalidInput` for the first rule that cannot be used."""
-    _check_list("ignore", rules.ignore, _check_rule)
-    _check_list("only", rules.only, _check_rule)
+    _check_list("ignore", rules.ignore, _check_page_rule)
+    _check_list("only", rules.only, _check_page_rule)
     _check_list("alert_when", rules.alert_when, parse_condition)
     _check_list("mute", rules.mute, _check_mute, MAX_CLAIMS)
-    _check_list("matters", rules.matters, _check_claim, MAX_CLAIMS)
+    _check_list("matters", rules.matters, _check_matters, MAX_CLAIMS)
 
 
 def _check_list(name: str, strings: Sequence[str], check: Callable[[str], object], limit: int = MAX_RULES) -> None:
@@ -63,13 +63,22 @@ def _check_mute(rule: str) -> None:
         raise InvalidInput(f"{form.value} is no ordinary edit, so it cannot be muted")
 
 
+def _check_matters(rule: str) -> None:
+    if parse_claim(split_rule(rule)[1]).kind == "items":
+        raise InvalidInput("items: is for mute rules; leave it out, and all that happens to those items matters")
+    _check_claim(rule)
+
+
 def _check_claim(rule: str) -> None:
-    if parse_claim(split_rule(rule)[1]).kind == "marked":
-        _check_rule(rule)
+    if (marked := marked_by(split_rule(rule)[1])) is not None:
+        _check_rule(marked)
+
+
+def _check_page_rule(rule: str) -> None:
+    _check_rule(split_rule(rule)[1])
 
 
 def _check_rule(rule: str) -> None:
-    rule = split_rule(rule)[1]
     if rule.lstrip().startswith(_PATTERN):
         patterns([rule])
     elif rule.lstrip().startswith(_PATH):
@@ -81,6 +90,11 @@ def _check_rule(rule: str) -> None:
 @lru_cache(maxsize=1024)
 def mark_of(rule: str) -> str:
     return MARK + fingerprint(rule)[:12]
+
+
+def mark_at(rule: str, place: int) -> str:
+    """For one of the things that a rule matches. A rule for items must tell them apart."""
+    return f"{mark_of(rule)}#{place}#" if parse_claim(rule).kind == "items" else mark_of(rule)
 
 
 def _is_selector(rule: str) -> bool:

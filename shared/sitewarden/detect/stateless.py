@@ -9,7 +9,7 @@ from sitewarden.detect.findings import finding
 from sitewarden.detect.model import Capture, Finding, Rules
 from sitewarden.detect.page_rules import for_page, requested
 from sitewarden.detect.reading import Reading, is_redirect
-from sitewarden.detect.report import report, text_of
+from sitewarden.detect.report import report, text_of, unmute_if_replaced
 from sitewarden.detect.security import transport
 from sitewarden.detect.security.alarm import Sides
 from sitewarden.detect.trouble import alarms_behind, might_be_trouble, trouble_in
@@ -36,6 +36,7 @@ def _compare(old: Capture, new: Capture, rules: Rules) -> list[Finding]:
         unreachable = finding("page_unreachable", Severity.MEDIUM, "main", *texts, f"Instead of the page, {trouble}.")
         return [unreachable, *(alarm.finding for alarm in alarms_behind(trouble, sides))]
     comparison = compare_content(sides.old, sides.new, new.url, (old.date, new.date))
+    unmute_if_replaced(sides.old, sides.new, comparison)
     findings += [*transport.header_findings(old, new), *transport.issuer_findings(old, new)]
     findings += () if transport.expires_soon(old) else transport.expiry_findings(new)
     findings += [alarm.finding for alarm in (*comparison.alarms, *security.alarms(sides))]

@@ -23,6 +23,7 @@ from sitewarden.review.locating import Located, lineage, shared_ancestor
 from sitewarden.review.templates import templates
 
 MAX_ANCESTORS = 6
+MAX_LISTS = 3
 MAX_LOCATED = 50
 MAX_PHRASE = 200
 MAX_HEADING = 60
@@ -57,7 +58,12 @@ def candidates(case: Case, recorded: Finding, *, singly: bool) -> list[Candidate
         subject = f"the entry “{excerpt(first.block.text, 50)}”"
         found.append(Candidate(f"entry:{first.block.key}", subject, is_literal=first.verb != "changed"))
     found += _of_wording(first.block, is_lone=_comes_or_goes(first))
+    found = [each for each in found if singly or not each.rule.startswith("items:")]
     return sorted(dict.fromkeys(found), key=lambda each: each.subject.endswith(_BY_POSITION))
+
+
+def _of_items(rule: str, subject: str) -> Candidate:
+    return Candidate(f"items:{rule}", f"the coming and going of {subject}" + _BY_POSITION * (":nth-" in rule))
 
 
 def _of_values(old: Block, new: Block, recorded: Finding, document: Document, singly: bool) -> Iterator[Candidate]:
@@ -108,6 +114,7 @@ def _of_wording(block: Block, *, is_lone: bool) -> Iterator[Candidate]:
     text = block.text[:MAX_PHRASE]
     if label := _LABEL.match(text) if block.tag != "img" else None:
         yield Candidate(f"regex:^{escaped(label[0])}.*", f"each block that starts with “{label[0]}”")
+        yield _of_items(f"regex:^{escaped(label[0])}", f"blocks that start with “{label[0]}”")
     if re.search(r"\d", text) and len(re.findall(r"[^\W\d]", text)) > 5 and len(block.text) <= MAX_PHRASE:
         expression = re.sub(r"\d+(?:(?:\\\.|[,:])\d+)*", r"\\d[\\d.,:]*", escaped(text))
         yield Candidate(
@@ -129,6 +136,8 @@ def _of_paths(block: Block, *, is_lone: bool) -> Iterator[Candidate]:
     path = re.sub(r"\[\d+\]", "[*]", _ITEM.sub("[*]", path))
     while path != "$" and _LAST_STEP.search(path):
         yield Candidate(path, f"all values at {excerpt(path, 90)}")
+        if path.endswith("[*]"):
+            yield _of_items(path, f"the items at {excerpt(path, 90)}")
         path = _LAST_STEP.sub("", path)
 
 
@@ -154,10 +163,13 @@ def _of_elements(case: Case) -> Iterator[Candidate]:
         return stable_selector(page.tree, node, [other.tree])
 
     with suppress(InvalidInput):
+        for node in islice(filter(_is_one_of_many, lineage(nodes[0])), MAX_LISTS):
+            if parent := node.parent:
+                yield _of_items(f"{named(parent)} > {_item_kind(node)}", f"the items of {_described(parent)}")
         # The next item of a list is another element, so it takes a rule for all of them.
         item = _item(nodes[0], inner) if _comes_or_goes(case.changes[0]) else None
         if item is not None and (inner := item.parent or item):
-            items = f"{named(inner)} > {item.tag if item.tag in ('li', 'tr') else _kind(item)}"
+            items = f"{named(inner)} > {_item_kind(item)}"
             yield Candidate(items, f"the items of {_described(inner)}" + _BY_POSITION * is_positional(items))
         for node in islice(lineage(inner), MAX_ANCESTORS):
             if node.tag in ("body", "html"):
@@ -184,13 +196,22 @@ def _kind(node: LexborNode) -> str:
     return ".".join([tag_of(node), *classes_of(node)[:1]])
 
 
+def _item_kind(node: LexborNode) -> str:
+    return node.tag if node.tag in ("li", "tr") else _kind(node)
+
+
+def _is_one_of_many(node: LexborNode) -> bool:
+    kind, siblings = _kind(node), _children(node.parent) if node.parent and node.tag != "td" else []
+    return node.tag in ("li", "tr") or sum(_kind(each) == kind for each in siblings) > 1
+
+
 def _item(first: LexborNode, shared: LexborNode) -> LexborNode | None:
     """The outermost element that came with the change and has siblings of its kind."""
     found, size = None, len(shared.text(strip=True))
     for node in lineage(first):
-        if len(node.text(strip=True)) > size or (parent := node.parent) is None:
+        if len(node.text(strip=True)) > size or node.parent is None:
             break
-        if node.tag in ("li", "tr") or sum(_kind(each) == _kind(node) for each in _children(parent)) > 1:
+        if _is_one_of_many(node):
             found = node
         if found is not None and node.mem_id == shared.mem_id and found.mem_id != shared.mem_id:
             break

@@ -101,6 +101,10 @@ def _likest(found: Finding, comparison: Comparison, followed: set[str]) -> tuple
         return (max(sides) * 3 + min(sides)) / 4 + LEAST_LIKENESS * (is_followed or is_same_noise)
 
     score, change = max(((likeness(*each), each[1]) for each in pool), key=lambda each: each[0], default=(0, None))
+    # A copy with the old text has the new links, so an edit that truly ends in the alert's text shows more.
+    ending = [each for _, each in pool if each.old and each.new and each.new.text == found.new]
+    if len(ending) == 1 and found.severity is not Severity.INFO:
+        return EXACT, ending
     return (score, [change]) if change and score >= LEAST_LIKENESS else (0, [])
 
 

@@ -30,6 +30,8 @@ class Fit(NamedTuple):
     """Of the page's text."""
     is_inline: bool
     """It stands for an element within a block."""
+    turnover: int = 0
+    """Of an `items:` rule, how many differences it puts down to items that came or went."""
 
     @property
     def size(self) -> int:
@@ -77,7 +79,21 @@ def _tried(case: Case, found: Finding, into: RuleList, candidate: Candidate, rul
     if not _works(case, into, result) or (into == "mute" and not _mutes_the_record(case, found, result)):
         return None
     sides = (_covered(result, blocks, candidate) for blocks in (result.comparison.old, result.comparison.new))
-    return max(sides, key=lambda fit: fit.size)
+    fit = max(sides, key=lambda fit: fit.size)
+    if parse_claim(candidate.rule).kind != "items":
+        return fit
+    return fit._replace(turnover=count) if (count := _turnover(case, result)) else None
+
+
+def _turnover(case: Case, result: Compared) -> int:
+    """Nothing if the change is left in another pairing, or if one item merely took another's place."""
+    plain, ruled = case.compared.comparison, result.comparison
+    wanted = {side for change in case.changes for side in enumerate(_name(change)) if side[1]}
+    if any(side in wanted for each in ruled.differences for side in enumerate(_name(each.change))):
+        return 0
+    muted = {side for each in ruled.muted for side in enumerate(_name(each.change)) if side[1]}
+    explained = [each.edit for each in plain.differences if not muted.isdisjoint(enumerate(_name(each.change)))]
+    return len(explained) if any(edit.old != edit.new for edit in explained) else 0
 
 
 def _name(change: Change) -> tuple[object, ...]:
@@ -93,12 +109,14 @@ def _works(case: Case, into: RuleList, result: Compared) -> bool:
 def _mutes_the_record(case: Case, found: Finding, result: Compared) -> bool:
     """The check compared with a later page than the snapshot before, and more may have differed from that."""
     texts, (old, new) = plain_texts(found), case.changes[0]
-    if not (texts and old and new) or texts == (old.text, new.text) or texts[1] != new.text:
+    if not (old and new) or found.new != new.text:
         return True
     now = next((block for block in result.comparison.new if (block.text, block.key) == (new.text, new.key)), None)
-    if now is None:
+    if now and found.old is None:
+        return result.comparison.claims.mutes_since(Change(None, now))
+    if now is None or not texts or texts[0] == old.text:
         return True
-    was = now._replace(text=texts[0])
+    was = now._replace(text=texts[0], links=old.links)
     one, other = (replace(result.documents[1], blocks=(block,), facts=()) for block in (was, now))
     return (
         result.comparison.claims.mutes_since(Change(was, now))
@@ -120,6 +138,16 @@ def _covered(result: Compared, blocks: Sequence[Block], candidate: Candidate) ->
 
 
 def _ranked(fits: Sequence[Fit], *, is_item: bool) -> list[Fit]:
+    """A rule for what comes and goes is the narrowest, as it covers no edit."""
+    of_items = sorted((fit for fit in fits if fit.turnover), key=lambda fit: (-fit.turnover, fit.size))[:1]
+    others = _by_size([fit for fit in fits if not fit.turnover], is_item=is_item)
+    # The paragraphs that make up most of a page are its prose, and no list.
+    is_prose = any(fit.share > 0.5 and fit.candidate.rule.endswith("> p") for fit in of_items)
+    at = int(is_prose and any(fit.candidate.is_literal for fit in others[:1]))
+    return others[:at] + of_items + others[at:]
+
+
+def _by_size(fits: Sequence[Fit], *, is_item: bool) -> list[Fit]:
     """One for each size. A rule for this very text comes first only where the others take most of the page.
 
     The next item of a list or a feed is sure to have another text, so for an item it never does.

@@ -197,3 +197,31 @@ def test_ignore_and_only_can_be_for_one_page_too():
 def test_a_rule_that_cannot_be_used_is_refused_with_its_cause(rule, cause):
     with pytest.raises(InvalidInput, match=cause):
         check_rules(Rules(mute=(rule,)))
+
+
+@pytest.mark.parametrize("rule", ["body", "regex:.+", "items:main > *"])
+def test_a_page_that_is_replaced_within_what_is_muted_alerts(rule):
+    defaced = "<title>Harbour stores</title><main><h1><a href=/w>Casino</a></h1><p>Spin and win.</p></main>"
+    watcher = Watcher(Rules(mute=(rule,)))
+    watcher.check(page())
+    for found in (watcher.check(defaced), alerts(diff(page(), defaced, mute=(rule,)))):
+        assert [each.type for each in found] == ["page_replaced"]
+
+
+def test_a_muted_page_that_is_another_at_each_fetch_stays_quiet():
+    def whole(at):
+        return f"<p>{QUOTES[at % 6]}</p><p>{QUOTES[(at + 3) % 6][::-1]}</p>"
+
+    watcher = Watcher(Rules(mute=("p",)))
+    assert [watcher.check(whole(at), whole(at + 1)) for at in range(6)] == [[]] * 6
+
+
+def test_what_is_owed_from_before_a_rule_is_not_reported_if_it_differs_only_in_the_muted_part():
+    def shown(boats, state):
+        return page(f"<p>We moor {boats} boats, and the gate is {state}.</p>")
+
+    watcher = Watcher()
+    watcher.check(shown(4, "open"))
+    assert watcher.check(shown(5, "shut"), shown(6, "ajar")) == []
+    watcher.rules = Rules(mute=("like:We moor {number} boats…",))
+    assert watcher.check(shown(7, "open")) == []

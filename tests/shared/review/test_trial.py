@@ -9,7 +9,7 @@ from sitewarden.review.trial import fitting_rules
 from tests.shared.detect.watching import Watcher, capture, page
 
 QUOTES = ["The rope is a sailor's oldest friend.", "The sea is never twice alike.", "Mind your fenders!", "Fog hides"]
-LOT = "<item><title>Lot: {}</title></item>"
+LOT = "<item><guid>{0}</guid><title>Lot: {0}</title></item>"
 FEED = "<rss><channel><title>Harbour</title>{}<item><guid>b</guid><title>Dues are BESIDE</title></item></channel></rss>"
 
 
@@ -44,12 +44,12 @@ SLOTS = {
     "link": (html("<p><a href='/boat/VALUE'>A boat, BESIDE</a></p>"), "abcd", "link:https://shop.example/boat/"),
     "image": (html("<img alt=BESIDE src=/cam/VALUE.jpg>"), ["dawn", "noon", "dusk", "night"], None),
     "title": (lambda v: page("<p>BESIDE</p>").replace("<title>", f"<title>({v}) "), [1, 2, 3, 40], None),
-    "list": (listed, [1, 2, 4, 0], "#latest ul > li"),
+    "list": (listed, [1, 2, 4, 0], "items:#latest ul > li"),
     "banner": (lambda v: page(f"{v and f'<p class=flash>{v}</p>'}<p>BESIDE</p>"), ["", *QUOTES[:2], ""], "p.flash"),
     "JSON value": (rows, [1, 2, "high", None], "$.rows[?@.id == 7].load"),
     "JSON sentence": (lambda v: json.dumps({"s": f"We moor {v} boats at BESIDE"}), [2, 3, 4, 50], None),
     "feed entry": (feed("<item><guid>a</guid><title>VALUE</title></item>"), QUOTES, "entry:a"),
-    "new entries": (feed("VALUE"), ["", *map(LOT.format, QUOTES[:3])], "regex:^Lot:.*"),
+    "new entries": (feed("VALUE"), ["", *map(LOT.format, QUOTES[:3])], "items:regex:^Lot:"),
     "line of text": (lambda v: f"Notices\nMotto\n{v}\nDues are BESIDE\n", QUOTES, "after:Motto"),
 }  # fmt: skip
 
@@ -74,7 +74,7 @@ def test_the_narrowest_rule_mutes_the_next_values_and_nothing_beside_them(slot):
     for at in (at for at in range(len(last)) if last.startswith("BESIDE", at)):
         edited = f"{last[:at]}EDITED{last[at + 6 :]}"
         assert any("EDITED" in (edit.new or "") for edit in watcher.check(served(edited))), rule
-    general = [fit.size for fit in fits if not fit.candidate.is_literal]
+    general = [fit.size for fit in fits if not fit.candidate.is_literal and not fit.turnover]
     assert general == sorted(set(general))
 
 
@@ -115,3 +115,20 @@ def test_noise_that_matters_is_found_although_its_own_values_are_no_longer_store
     watcher.rules = Rules(matters=(fits[0].candidate.rule,))
     assert watcher.check(captures[3]) == []
     assert [edit.severity for edit in watcher.check(captures[4])] == ["low"]
+
+
+def test_a_rule_must_mute_a_link_that_went_with_the_edit_although_the_snapshot_is_older_than_the_check():
+    def shown(age, tag):
+        return page(f"<table><tr><td>{age}<td><a href=/c/1>Mend the spring tides</a>{tag}<td>editor</table>")
+
+    watcher = Watcher()
+    watcher.check(shown("5 minutes ago", "<a href=/log>main</a>"))
+    snapshot = watcher.verdict.baseline
+    assert watcher.check(shown("65 minutes ago", "<a href=/log>main</a>")) == []
+    before, edited = watcher.verdict, shown("65 minutes ago", "")
+    [found] = watcher.check(capture(edited, before.baseline.date))
+    fits = fitting_rules(found, "mute", [(snapshot, watcher.verdict.baseline)], Rules(), "").fits
+    assert fits
+    for fit in fits:
+        ruled = Watcher(Rules(mute=(fit.candidate.rule,)), before)
+        assert ruled.check(capture(edited, before.baseline.date)) == [], fit.candidate.rule

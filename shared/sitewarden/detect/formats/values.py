@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
+from sitewarden.detect.claim_forms import marked_by
 from sitewarden.detect.document import Block, Document, tidy
 from sitewarden.detect.formats.limits import MAX_CHARACTERS, check_limit, collect
 from sitewarden.detect.jsonpath import Container, Place, Value
 from sitewarden.detect.model import Rules
 from sitewarden.detect.patterns import Budget
-from sitewarden.detect.rules import ALL_OF_IT, json_paths, mark_of
+from sitewarden.detect.rules import ALL_OF_IT, json_paths, mark_at
 
 # Fields that name an item of a list, best first. With one, an insertion at the top does not renumber all the rest.
 _NAMING_FIELDS = ("id", "_id", "uuid", "guid", "sku", "key", "slug", "code", "symbol", "name", "title", "loc", "url")
@@ -28,8 +29,9 @@ def read_values(kind: str, holder: list[Value], rules: Rules, links: tuple[str, 
     wanted = [(path, path.select(holder, budget)) for path in json_paths(rules.only)]
     claimed: dict[_Spot, tuple[str, ...]] = {}
     for rule in rules.claiming:
-        for place in (place for path in json_paths([rule]) for place in path.select(holder, budget)):
-            claimed[_spot(place)] = (*claimed.get(_spot(place), ()), mark_of(rule))
+        for path in json_paths([marked_by(rule) or ""]):
+            for at, place in enumerate(path.select(holder, budget)):
+                claimed[_spot(place)] = (*claimed.get(_spot(place), ()), mark_at(rule, at))
     walk = _Walk(
         claimed=claimed,
         quoted=kind == "json",

@@ -7,13 +7,13 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitewarden.detect.claim_forms import parse_claim
+from sitewarden.detect.claim_forms import marked_by
 from sitewarden.detect.css import select, within
 from sitewarden.detect.document import Block, Fact
 from sitewarden.detect.markup.scope import CLAIMED
 from sitewarden.detect.markup.targets import Targets
 from sitewarden.detect.model import Rules
-from sitewarden.detect.rules import A_LINK, ALL_OF_IT, MARK, mark_of, selectors
+from sitewarden.detect.rules import A_LINK, ALL_OF_IT, MARK, mark_at, mark_of, selectors
 
 
 class Claimed:
@@ -22,11 +22,13 @@ class Claimed:
         """By element."""
         self._links: dict[str, set[str]] = defaultdict(set)
         matched: list[LexborNode] = []
-        for rule in selectors(rule for rule in rules.claiming if parse_claim(rule).kind == "marked"):
-            nodes = select(tree, rule)
+        for rule in rules.claiming:
+            if not (selector := marked_by(rule)) or not selectors([selector]):
+                continue
+            nodes = select(tree, selector)
             matched += nodes
-            for node in nodes:
-                self.marks[node.mem_id].append(mark_of(rule))
+            for place, node in enumerate(nodes):
+                self.marks[node.mem_id].append(mark_at(rule, place))
             for link in within(tree.css("a[href], area[href]"), nodes) if nodes else ():
                 self._links[mark_of(rule)].add(targets.target((link.attrs.get("href") or "").strip()))
         for node in matched:
