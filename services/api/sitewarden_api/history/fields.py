@@ -14,6 +14,9 @@ from sitewarden_api.call import RECORD_ID
 
 
 def _to_the_end_of_a_day(value: object) -> object:
+    # It would be taken for seconds or milliseconds since 1970, although 20270301120000 is plainly a date.
+    if isinstance(value, str) and re.fullmatch(r"[0-9.]+", value):
+        raise InvalidInput("write a date as 2027-03-01, or a time as 2027-03-01T12:00")
     is_day = isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value)
     return f"{value}T23:59:59.999999" if is_day else value
 

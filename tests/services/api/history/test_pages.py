@@ -54,7 +54,7 @@ async def test_a_page_as_of_a_date_is_the_one_of_then_or_says_why_there_is_none(
     ]
     for day, state in ((times[-1], "present"), (times[0] - timedelta(days=1), "not_yet_seen")):
         assert (await api("GET", f"{watched.page()}/as-of?at={day:%F}"))["state"] == state
-    for at in ("0001-01-01T00:00:00+23:00", "9999-12-31", "soon", ""):
+    for at in ("0001-01-01T00:00:00+23:00", "9999-12-31", "soon", "", "20270301120000"):
         await api("GET", f"{watched.page()}/as-of", params={"at": at}, expect=422)
     visitor = await signed_in(api)
     for at, said in ((times[0], "not been seen yet"), (times[1], f"/snapshots/{low}/copy"), (times[3], "been removed")):
