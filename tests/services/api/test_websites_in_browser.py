@@ -15,6 +15,7 @@ async def add_many(api, count):
     await api.backend.catalog.websites.apply(1, [WebsiteInput(url=f"n{n:03}.example") for n in range(count)])
 
 
+@pytest.mark.slow
 async def test_a_first_crawl_is_followed_live_from_the_pasted_address_to_its_failures(api, crawling, replica, site):
     released = []
 
