@@ -26,10 +26,10 @@ async def _subjects(installation: Installation) -> dict[str, tuple[str, int]]:
     shop = f"/websites/{price['website_id']}"
     kettle = next(page for page in (await installation.api(f"{shop}/pages"))["items"] if page["url"] in price["urls"])
     return {
-        "inbox": ("/", 900),
-        "websites": ("/websites", 760),
+        "inbox": ("/", 876),
+        "websites": ("/websites", 780),
         "noise": (f"/changes/{saying['id']}/rule", 760),
-        "price": (f"{shop}/pages/{kettle['key']}/numbers", 760),
+        "price": (f"{shop}/pages/{kettle['key']}/numbers", 730),
     }
 
 
@@ -45,7 +45,7 @@ async def take_pictures(installation: Installation) -> None:
             await desktop.screenshot(path=FOLDER / f"{name}.png")
 
         phone = await browser.new_page(
-            viewport={"width": 390, "height": 800}, device_scale_factor=1.5, is_mobile=True, color_scheme="dark"
+            viewport={"width": 390, "height": 850}, device_scale_factor=1.5, is_mobile=True, color_scheme="dark"
         )
         await phone.goto(link)
         await phone.reload()

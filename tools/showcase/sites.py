@@ -25,7 +25,7 @@ def _since(day: int, values: dict[int, str]) -> str:
 
 def _shop(day: int, _: datetime) -> Pages:
     price = _since(day, {0: "89.00", 2: "84.00", 4: "92.00", 7: "79.00", 9: "86.00", 11: "82.00", LAST_DAY: "69.00"})
-    target = _since(day, {0: "https://shop.example/charge", LAST_DAY: "https://pay-secure.example/collect"})
+    target = _since(day, {0: "https://shop.example/charge", LAST_DAY: "https://collector.example/pay"})
     kettle = f"""<p>A stovetop kettle of hammered copper, lined with tin. It holds six cups and whistles softly.</p>
 <p class="price">Price: €{price}</p><p>Made by hand, and sent within two working days.</p>"""
     checkout = f"""<p>Your order is sent as soon as it is paid for.</p><form method="post" action="{target}">
@@ -44,7 +44,7 @@ def _news(day: int, now: datetime) -> Pages:
     vote = _since(day, {0: "will vote next week on", 5: "has put off its vote on", 10: "has approved"})
     sayings = {0: "A calm sea never made a good sailor.", 8: "Mend your nets while the tide is out."}
     saying = _since(day, sayings | {LAST_DAY: "Any harbour will do in a storm."})
-    script = '<script src="https://cdn.visitor-stats.example/track.js"></script>' * (day == LAST_DAY)
+    script = '<script src="https://cdn.visitor-stats.example/track.js"></script>' * (day >= LAST_DAY - 1)
     main = f"""<p>Updated <time datetime="{now:%FT%RZ}">{now:%d %B %Y, %H:%M}</time></p>
 <h2>A second ferry for the islands</h2><p>The council {vote} a second ferry, which would sail from the north pier.</p>
 <h2>The library opens on Sundays</h2><p>Volunteers will keep the reading room open through the winter.</p>

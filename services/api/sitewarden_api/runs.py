@@ -10,7 +10,7 @@ from sitewarden.websites import Id, Website
 from sitewarden.wire import Input
 from sitewarden_api.call import Call
 from sitewarden_api.paging import Listing, Paging, cursor_at
-from sitewarden_api.problems import Problem, not_found
+from sitewarden_api.problems import Problem
 from sitewarden_api.routing import Route
 
 MAX_SELECTED = 1000
@@ -22,13 +22,6 @@ class Selection(Input):
 
 class RunsQuery(Paging):
     status: RunStatus | None = None
-
-
-async def _own_run(call: Call) -> RunRecord:
-    run = await call.backend.db.runs.get(call.record_id("run", "crawl_run_id"))
-    if run is None or run.job.customer_id != call.customer_id:
-        raise not_found("run")
-    return run
 
 
 def _listing(paging: Paging, runs: Sequence[RunRecord]) -> Listing[Run]:
@@ -82,12 +75,12 @@ async def list_recent_runs(call: Call) -> Listing[Run]:
 
 async def get_run(call: Call) -> Run:
     """Read a run."""
-    return (await _own_run(call)).public()
+    return (await call.run()).public()
 
 
 async def cancel_run(call: Call) -> Run:
     """Stop a run. What it found is kept."""
-    run = await call.backend.admission.cancel(await _own_run(call)) or await _own_run(call)
+    run = await call.backend.admission.cancel(await call.run()) or await call.run()
     if run.status is not RunStatus.CANCELLED:
         raise Problem(409, f"the run has already ended, as {run.status}")
     return run.public()

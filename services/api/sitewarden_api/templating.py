@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.filters import do_filesizeformat
 
 from sitewarden.clock import utc_now
 from sitewarden.excerpts import are_addresses, difference
@@ -65,6 +66,10 @@ def _lasting(span: timedelta) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def _size(length: int) -> str:
+    return do_filesizeformat(length).replace("Byte", "byte")
+
+
 def _often(frequency: str) -> str:
     return FREQUENCIES.get(frequency) or (
         f"Every {frequency}" if frequency.isalnum() else f"On the schedule {frequency}"
@@ -87,6 +92,7 @@ TEMPLATES.filters.update(address=_address, ago=_ago, clip=cut, counted=count, ex
 TEMPLATES.filters.update(
     day="{0.day} {0:%b}".format, lasting=_lasting, often=_often, path=_path, sentence=_sentence, thousands="{:,}".format
 )
+TEMPLATES.filters["size"] = _size
 TEMPLATES.tests["web_address"] = lambda url: bool(_WEB.match(url))
 TEMPLATES.globals.update(are_addresses=are_addresses, difference=difference, severities=[*reversed(Severity)])
 TEMPLATES.globals.update(floors=_FLOORS, frequencies=FREQUENCIES, now=utc_now)

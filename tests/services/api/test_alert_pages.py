@@ -53,6 +53,23 @@ async def test_a_failed_delivery_shows_its_error_and_is_sent_again(api, troubled
     assert (await api("GET", "/deliveries/d"))["status"] == "pending"
 
 
+async def test_sending_what_was_delivered_meanwhile_is_no_error(api, troubled):
+    deliveries = api.backend.catalog.deliveries
+    failed = await deliveries.get("d")
+    sent = Delivery(**dict(failed) | {"delivery_id": "s", "event_id": "s", "status": "delivered"})
+    await deliveries.add([Parcel(sent, b"")])
+    visitor = await (await signed_in(api)).open("/deliveries")
+    form = {"csrf": visitor.values("[name=csrf]", "value")[0], "back": "/deliveries"}
+    await visitor.open("/deliveries/s/retry", method="POST", data=form)
+    assert "sent meanwhile" in visitor.texts(".toast")[0]
+
+
+async def test_without_a_mail_server_the_form_starts_with_a_kind_that_works(api):
+    visitor = await (await signed_in(api)).open("/channels")
+    assert (visitor.values("[name=kind]", "value"), visitor.texts(".warn")) == (["apprise"], [])
+    assert "SITEWARDEN_SMTP_URL" in (await visitor.follow("E-mail")).texts(".warn")[0]
+
+
 async def test_dead_letters_are_read_replayed_and_discarded(api, troubled, embedded_transport):
     visitor = await (await (await signed_in(api)).open("/dead-letters")).follow(JOBS)
     await visitor.follow("</title>")

@@ -77,7 +77,7 @@ async def test_the_page_marks_matches_keeps_text_as_text_and_shows_a_stranger_th
     text = await shown("herrings cafe")
     assert "Fresh <mark>herring</mark> &lt;img src=x&gt; at the <mark>Café</mark>." in text
     assert "Fish &lt;b&gt;market" in text
-    assert "History" not in text
+    assert "Timeline" not in text
     assert "No page matches" in await shown("zanzibar")
     assert "the limit is 32" in await shown("a " * 40)
 
@@ -93,5 +93,5 @@ async def test_searching_in_a_browser(searchable):
         await assert_accessible(browser)
         await browser.get_by_role("link", name="Next page").click()
         await expect(browser.locator(".hits li")).to_have_count(2)
-        await browser.get_by_role("link", name="History").first.click()
+        await browser.get_by_role("link", name="Timeline").first.click()
         await browser.wait_for_url("**/websites/1/pages/*")

@@ -172,3 +172,21 @@ async def test_markup_stays_text_and_a_viewer_is_offered_nothing_to_change(api):
 )
 def test_a_time_is_told_as_past_or_to_come(seconds, words):
     assert TEMPLATES.filters["ago"](utc_now() + timedelta(seconds=seconds)) == words
+
+
+async def test_a_websites_changes_lead_back_to_it_and_its_settings_to_its_archive(api):
+    await api("POST", "/websites", {"url": URL, "name": "Harbour"})
+    await api.found(type="text_changed", reason="Text was changed.")
+    await api.found(type="text_changed", reason="A price was changed.")
+    visitor = await (await (await signed_in(api)).open("/websites/1")).follow("Changes")
+    assert visitor.texts("article > p") == ["A price was changed."]
+    await (await visitor.follow("Harbour")).follow("Settings")
+    [archive] = visitor.values("#export a", "href")
+    assert (await api.client.get(archive)).content_type == "application/gzip"
+
+
+async def test_an_import_leads_to_the_websites_that_it_paused(api):
+    jobs = f"url: {URL}a\nname: Whole\n---\nurl: {URL}b\nname: Altered\nfilter:\n- shellpipe: sort\n"
+    visitor = await (await (await signed_in(api)).open("/import")).press("Preview", pasted=jobs)
+    await (await visitor.press("Add 2 websites")).follow("Review the paused ones")
+    assert (visitor.texts("tbody .title"), visitor.texts("tbody .health")) == (["Altered"], ["Paused"])

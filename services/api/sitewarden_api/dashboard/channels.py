@@ -7,10 +7,10 @@ from pydantic import ConfigDict
 
 from sitewarden.channels import ChannelInput, Kind
 from sitewarden_api import channels
+from sitewarden_api.dashboard.faults import refusal_of
 from sitewarden_api.dashboard.session import Notice
 from sitewarden_api.dashboard.visit import Page, Visit
 from sitewarden_api.paging import Paging
-from sitewarden_api.problems import expected
 
 _SECRET = "Your receiver needs this secret to verify the webhooks. It is shown only once."
 
@@ -18,8 +18,8 @@ _SECRET = "Your receiver needs this secret to verify the webhooks. It is shown o
 class ChannelsQuery(Paging):
     model_config = ConfigDict(extra="ignore")
 
-    kind: Kind = "email"
-    """The one that the form is for."""
+    kind: Kind | None = None
+    """The one that the form is for. By default it is one that works here."""
 
 
 def _typed(visit: Visit) -> dict[str, str]:
@@ -27,15 +27,13 @@ def _typed(visit: Visit) -> dict[str, str]:
 
 
 def _faults(error: Exception) -> dict[str, str]:
-    """By field, or under "" for the whole form. Raises what is no fault of the form."""
-    problem = expected(error)
-    if not problem or problem.document.status not in (403, 422):
-        raise error
-    return {fault.field: fault.detail for fault in problem.document.errors} or {"": problem.document.detail}
+    """By field, or under "" for the whole form."""
+    refusal = refusal_of(error)
+    return {fault.field: fault.detail for fault in refusal.errors} or {"": refusal.detail}
 
 
 async def channels_page(visit: Visit, faults: Mapping[str, str] | None = None) -> web.Response:
-    query = visit.query(ChannelsQuery)
+    query, can_mail = visit.query(ChannelsQuery), visit.backend.settings.smtp_url is not None
     return await visit.show(
         "channels/list.html",
         422 if faults else 200,
@@ -43,7 +41,8 @@ async def channels_page(visit: Visit, faults: Mapping[str, str] | None = None) -
         query=query,
         typed=_typed(visit),
         faults=faults or {},
-        can_mail=visit.backend.settings.smtp_url is not None,
+        kind=query.kind or ("email" if can_mail else "apprise"),
+        can_mail=can_mail,
     )
 
 

@@ -12,6 +12,7 @@ from sitewarden_api.dashboard.choices import website_choices
 from sitewarden_api.dashboard.session import Notice
 from sitewarden_api.dashboard.visit import Page, Visit
 from sitewarden_api.paging import Paging
+from sitewarden_api.problems import Problem
 
 
 class DeliveriesQuery(deliveries.DeliveryQuery):
@@ -41,7 +42,12 @@ async def deliveries_page(visit: Visit) -> web.Response:
 
 
 async def retry_delivery(visit: Visit) -> web.Response:
-    await deliveries.retry_delivery(visit)
+    try:
+        await deliveries.retry_delivery(visit)
+    except Problem as problem:
+        if problem.document.status != 409:
+            raise
+        return visit.back(Notice(text="The alert has been sent meanwhile, or has joined a digest."))
     return visit.back(Notice(text="The alert is on its way."))
 
 

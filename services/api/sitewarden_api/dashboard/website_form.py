@@ -9,7 +9,8 @@ from sitewarden.errors import InvalidInput
 from sitewarden.ids import derived_id
 from sitewarden.mining.rules import from_options
 from sitewarden.retention import Retention
-from sitewarden_api.problems import Problem, expected
+from sitewarden_api.dashboard.faults import refusal_of
+from sitewarden_api.problems import Problem
 from sitewarden_api.templating import FREQUENCIES
 from sitewarden_api.website_edits import WebsiteView
 
@@ -184,18 +185,16 @@ def patch_of(form: Form) -> dict[str, object]:
 
 
 def faults_of(error: Exception, form: Form, settings: Collection[str] = SETTINGS.keys()) -> dict[str, str]:
-    """By setting, by `notify.ID` for a channel, or under "" for the whole form. Raises what is no fault of the form."""
-    problem = expected(error)
-    if not problem or problem.document.status not in (403, 422):
-        raise error
-    named, _, cause = problem.document.detail.partition(": ")
-    causes = [(fault.field, fault.detail) for fault in problem.document.errors] or [(named, cause)]
+    """By setting, by `notify.ID` for a channel, or under "" for the whole form."""
+    refusal = refusal_of(error)
+    named, _, cause = refusal.detail.partition(": ")
+    causes = [(fault.field, fault.detail) for fault in refusal.errors] or [(named, cause)]
     faults: dict[str, str] = {}
     for path, detail in causes:
         setting, *within = path.split(".")
         detail = re.sub(r"^(Input|String|Tuple) should", "it must", detail).replace(" after validation", "")
         if setting not in settings:
-            setting, detail = "", problem.document.detail
+            setting, detail = "", refusal.detail
         elif setting == "notify" and within and int(within[0]) < len(ticked := _ticked(_own(form, setting))):
             setting = f"notify.{ticked[int(within[0])]}"
             detail = f"{within[1].replace('_', ' ')}: {detail}" if within[1:] else detail
