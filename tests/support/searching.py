@@ -50,8 +50,8 @@ class Searching(ExitStack):
         await self.crawl(site, pages, **options)
         await self.catch_up()
 
-    async def search(self, query, websites=(1,), **paging):
-        return await self.index.search(query, Audience.of(websites), **paging)
+    async def search(self, query, websites=(1,), public=(), **paging):
+        return await self.index.search(query, Audience.of(websites, public), **paging)
 
     async def find(self, query, **options):
         return paths(await self.search(query, **options))

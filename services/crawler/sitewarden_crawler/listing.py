@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from sitewarden import directives
 from sitewarden.broker import Broker
 from sitewarden.crawldb.records import Kind, Page
 from sitewarden.messages import PagesStored
@@ -27,4 +28,5 @@ async def announce(broker: Broker, news: Sequence[Visit]) -> None:
 def _as_searched(page: Page) -> tuple[object, ...] | None:
     if page.baseline is None or page.removed or page.soft_404:
         return None
-    return page.document_digest, page.duplicate_of, page.is_copy
+    orders = directives.in_headers(page.last_seen.headers) if page.last_seen else None
+    return page.document_digest, page.duplicate_of, page.is_copy, orders

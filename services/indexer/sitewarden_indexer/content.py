@@ -32,3 +32,4 @@ class Content(NamedTuple):
     outline: bytes
     passages: bytes
     """All its text, its own first."""
+    noindex: bool = False

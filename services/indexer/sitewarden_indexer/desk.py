@@ -51,11 +51,11 @@ class Desk:
     async def _find(self, request: web.Request) -> web.Response:
         self._admit(request)
         try:
-            ask, name, website_ids = QUESTION.validate_json(await request.read())
+            ask, name, given = QUESTION.validate_json(await request.read())
         except ValidationError:
             raise web.HTTPBadRequest from None
-        if website_ids is not None:
-            self._audiences.put(name, Audience(name, website_ids), 64 * len(website_ids))
+        if given:
+            self._audiences.put(name, given, 64 * (len(given.website_ids) + len(given.foreign_ids)))
         if not (audience := self._audiences.get(name)):
             return web.Response(status=UNKNOWN_AUDIENCE)
         (answer,), _ = await self._shard.ask(ask, audience)

@@ -32,7 +32,7 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("id", indexed=True, fast=True)
     builder.add_float_field("weight", fast=True)
-    for name in ("website", "site", NAMES):
+    for name in ("website", "noindex", "site", NAMES):
         builder.add_text_field(name, tokenizer_name="raw", index_option="freq" if name == NAMES else "basic")
     for name in (*WITH_PHRASES, *WITHOUT_PHRASES):
         builder.add_text_field(
@@ -88,6 +88,8 @@ def document(number: int, entry: Entry) -> tantivy.Document:
     # tantivy multiplies the score by log2(2 + weight).
     made.add_float("weight", 2 ** (RANK_GAIN ** (entry.rank + MAX_DOUBLINGS)) - 2)
     made.add_text("website", str(entry.website_id))
+    if content.noindex:
+        made.add_text("noindex", str(entry.website_id))
     for site in sites_of(entry.url):
         made.add_text("site", site)
     labels = f"{content.title}\n{outline.headings}\n{outline.terms}".split("\n")

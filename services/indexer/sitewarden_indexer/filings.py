@@ -9,7 +9,9 @@ from sitewarden.crawldb import CrawlDb
 from sitewarden.crawldb.records import Page, Reply
 from sitewarden.crawldb.records.search import Listed
 from sitewarden.kinds import has_content
+from sitewarden.page_keys import page_key, without_sessions
 from sitewarden.runtime.workers import LARGE_BYTES, WorkerLost, Workers
+from sitewarden.urls import normalise
 from sitewarden_indexer.fields import rank_step
 from sitewarden_indexer.folder import Folder
 from sitewarden_indexer.reading import Reading, Source, read_pages, unread
@@ -73,14 +75,23 @@ async def _read_alone(workers: Workers, source: Source) -> Reading:
         return unread(source, str(error))
 
 
+def _link(page: Page) -> str:
+    """The address that its key was made from, so that a hit does not hand on the crawler's session."""
+    address, _, query = (url := normalise(page.url)).partition("?")
+    slots = [f"{pair.partition('=')[0]}=" for pair in query.split("&")] + [f"/{n}" for n in range(address.count("/"))]
+    guesses = [(), page.sessions, *((slot,) for slot in slots)]
+    return without_sessions(url, next((guess for guess in guesses if page_key(url, guess) == page.key), ()))
+
+
 def _filing(folder: Folder, page: Page, rank: float, reading: Reading) -> Filing:
     if reading.fault:
         log.warning("a page's text cannot be indexed", url=page.url, reason=reading.fault)
     return Filing(
         page=Listed(page.listed_at, page.website_id, page.key),
         is_ours=folder.holds(page.key),
-        url=page.url,
-        standing=2 if page.duplicate_of else int(page.is_copy),
+        url=_link(page),
+        # One that says `noindex` comes last, or it would hide its copies from strangers too.
+        standing=3 if reading.content.noindex else 2 if page.duplicate_of else int(page.is_copy),
         rank=rank_step(rank),
         content=reading.content,
         anchors={key: texts for key, texts in reading.anchors.items() if key != page.key and folder.holds(key)},

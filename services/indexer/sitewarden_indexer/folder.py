@@ -19,7 +19,7 @@ from sitewarden.runtime.logs import describe
 from sitewarden_indexer.fields import open_index
 from sitewarden_indexer.register import Register
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when pages are read, cut into words or stored differently. The index then fills again."""
 POLL_SECONDS = 0.05
 

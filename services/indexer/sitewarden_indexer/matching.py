@@ -62,12 +62,15 @@ class Matcher:
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self.searcher = searcher
         self._websites = {int(name) for name, _ in searcher.terms_with_prefix("website", "")}
+        self._with_noindex = {int(name) for name, _ in searcher.terms_with_prefix("noindex", "")}
         self._clauses = Lru[Clause](REMEMBERED_BYTES)
         self._filters = Lru[Parts](REMEMBERED_BYTES)
 
     def within(self, audience: Audience, sites: Sequence[str]) -> Parts:
         if (visible := self._filters.get(audience.name)) is None:
             visible = self._visible(audience.website_ids)
+            if foreign := self._with_noindex & audience.foreign_ids:
+                visible.append((Occur.MustNot, _among("noindex", [*map(str, foreign)])))
             self._filters.put(audience.name, visible, 20 * len(self._websites))
         return [*visible, (Occur.Must, _among("site", sites))] if sites else visible
 

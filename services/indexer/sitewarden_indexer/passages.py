@@ -17,7 +17,7 @@ PLACES_TO_TRY = 5
 
 # As many sentences as fit, or else words, or else characters.
 _PASSAGE = re.compile(r"\S.{0,199}$|\S.{59,199}(?:[.!?;] |[。！？])|\S.{0,199} |\S.{0,199}")
-_BARE_END = re.compile(r"\n(?<![.!?:;,。！？]\n)")
+_BARE_END = re.compile(r"\n(?<![.!?:;,。！？\n]\n)\n?")
 _COUNT_BYTES = 4
 
 
@@ -53,12 +53,12 @@ class Passages:
         self.size = len(self._bytes)
 
     @staticmethod
-    def pack(lines: Sequence[str]) -> bytes:
-        """A passage that ends its line ends with a line end."""
+    def pack(own: Sequence[str], rest: Sequence[str] = ()) -> bytes:
+        """A passage that ends its line ends with a line end, and the last of the page's own text with two."""
         passages = []
-        for line in lines:
+        for number, line in enumerate([*own, *rest], 1):
             passages += _PASSAGE.findall(line)
-            passages[-1] += "\n"
+            passages[-1] += "\n\n" if number == len(own) else "\n"
         folded = spaced(fold("\n".join([passage.rstrip() for passage in passages]))).split("\n")
         # A space opens each passage's words and none closes them, so that a phrase can run on into the next.
         words = [" ".join(["", *line.split()]) for line in folded[: len(passages)]]
@@ -100,7 +100,7 @@ class Passages:
     def _from(self, first: int, last: int) -> str:
         starts = self._starts
         text = match = self._bytes[starts[first] : starts[last + 1]].decode()
-        while len(text) < ENOUGH_LENGTH and (last := last + 1) < self._count:
+        while len(text) < ENOUGH_LENGTH and not text.endswith("\n\n") and (last := last + 1) < self._count:
             text += self._bytes[starts[last] : starts[last + 1]].decode()
         before = "…" if first and self._bytes[starts[first] - 1] != ord("\n") else ""
         text = text.rstrip() if text.endswith("\n") else f"{text.rstrip()}…"

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-
+from sitewarden import directives
 from sitewarden.crawldb.records import Reply
 from sitewarden.detect import Capture, Rules
-from sitewarden.detect.decoding import as_utf8
 from sitewarden.detect.document import Block, tidy
+from sitewarden.detect.markup import parse
 from sitewarden.detect.markup.survey import Survey
 from sitewarden.detect.markup.targets import Targets
 from sitewarden.detect.reading import read
@@ -58,6 +57,7 @@ class _Markup:
     ids: Sequence[str] = ()
     stressed: Sequence[str] = ()
     link_texts: dict[str, set[str]] = field(default_factory=dict)
+    noindex: bool = False
 
 
 def read_pages(sources: Sequence[Source]) -> list[Reading]:
@@ -72,7 +72,8 @@ def read_pages(sources: Sequence[Source]) -> list[Reading]:
 
 def unread(source: Source, fault: str) -> Reading:
     """It can still be found by its address and by the links to it."""
-    return Reading(Content("", "", source.reply.body_digest, Outline().pack(), Passages.pack([])), fault=fault)
+    noindex = "noindex" in directives.in_headers(source.reply.headers)
+    return Reading(Content("", "", source.reply.body_digest, Outline().pack(), Passages.pack([]), noindex), fault=fault)
 
 
 def _read(capture: Capture, sessions: tuple[str, ...]) -> Reading:
@@ -102,7 +103,8 @@ def _read(capture: Capture, sessions: tuple[str, ...]) -> Reading:
         lead=shortened(markup.description or _opening([block.text for block in own or main])),
         digest=blake2b(telling, digest_size=16).hexdigest(),
         outline=outline.pack(),
-        passages=Passages.pack([*lines, *(block.text for block in rest)]),
+        passages=Passages.pack(lines, [block.text for block in rest]),
+        noindex=markup.noindex or "noindex" in directives.in_headers(capture.headers),
     )
     return Reading(content, {key: "\n".join(sorted(texts)) for key, texts in anchors.items()})
 
@@ -127,8 +129,7 @@ def _opening(lines: list[str]) -> str:
 
 
 def _markup(capture: Capture) -> _Markup:
-    html = as_utf8(capture.body, capture.header("content-type"))
-    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    tree = parse(capture)
     targets = Targets(Survey(tree), capture.url)
     link_texts: defaultdict[str, set[str]] = defaultdict(set)
     for link in tree.css('a[href]:not([href^="#"])')[:MAX_ELEMENTS]:
@@ -136,9 +137,11 @@ def _markup(capture: Capture) -> _Markup:
         if target and 0 < len(text := tidy(link.text())) <= MAX_NAME:
             link_texts[target].add(text)
     description = tree.css_first('meta[name="description" i]')
+    orders = tree.css(", ".join(f'meta[name="{name}" i]' for name in directives.META_NAMES))
     return _Markup(
         tidy(description.attrs.get("content") or "") if description else "",
         [(node.id or "")[:MAX_NAME] for node in tree.css("body [id]")[:MAX_ELEMENTS]],
         [text for node in tree.css("dfn, em, strong, b")[:MAX_ELEMENTS] if len(text := tidy(node.text())) <= MAX_NAME],
         link_texts,
+        any("noindex" in directives.in_meta(order.attrs.get("content") or "") for order in orders),
     )

@@ -25,7 +25,7 @@ _TABLES = """
     );
     CREATE INDEX pages_owed ON pages (owed) WHERE owed > 0;
     CREATE INDEX pages_alike ON pages (website_id, digest, standing, abs(listed_at), url) WHERE digest IS NOT NULL;
-    CREATE TABLE contents (id INTEGER PRIMARY KEY, title TEXT, lead TEXT, passages BLOB, outline BLOB);
+    CREATE TABLE contents (id INTEGER PRIMARY KEY, title TEXT, lead TEXT, noindex INTEGER, passages BLOB, outline BLOB);
     CREATE TABLE anchors (
         website_id INTEGER, target TEXT, source TEXT, texts TEXT, PRIMARY KEY (website_id, target, source)
     ) WITHOUT ROWID;
@@ -35,7 +35,7 @@ _TABLES = """
     INSERT INTO progress VALUES (0, 0, 0);
 """
 _FIRST = "SELECT id FROM pages WHERE website_id = ? AND digest = ? ORDER BY standing, abs(listed_at), url LIMIT 1"
-_CONTENT = "SELECT title, lead, digest, outline, passages FROM pages JOIN contents USING (id) WHERE id = ?"
+_CONTENT = "SELECT title, lead, digest, outline, passages, noindex FROM pages JOIN contents USING (id) WHERE id = ?"
 
 
 class Owed(IntEnum):
@@ -155,8 +155,8 @@ class Register:
         if moved := firsts ^ self._firsts(website_id, old_digest, digest):
             db.execute(f"UPDATE pages SET owed = ? WHERE id {ANY_OF} AND is_ours", (Owed.NOW, listed(moved)))
         if is_changed and content:
-            row = number, content.title, content.lead, content.passages, content.outline
-            db.execute("REPLACE INTO contents VALUES (?, ?, ?, ?, ?)", row)
+            row = number, content.title, content.lead, content.noindex, content.passages, content.outline
+            db.execute("REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?)", row)
         elif is_changed:
             db.execute("DELETE FROM contents WHERE id = ?", (number,))
         elif not listed_at:

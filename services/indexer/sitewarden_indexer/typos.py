@@ -20,7 +20,7 @@ LONGEST = 40
 MAX_TERMS = 12
 MAX_TRIES = 30
 COMMONER = 5
-"""A word that exists is taken for a slip only if its neighbour is on so many times the pages."""
+"""A word that exists is taken for a slip only if a word one edit away is on so many times the pages."""
 TAKING_APART = 1.5
 LEAVING_OUT = 2.5
 """Each counts as so many edits."""
@@ -83,6 +83,8 @@ def _choices(matcher: Matcher, term: Term, within: Parts) -> Iterator[_Choice]:
     if "_" in word and not pages:
         yield _Choice(TAKING_APART, 1, (Term(" ".join(spaced(word).split()), quoted=True),))
     for other, edits in _neighbours(matcher, word).items():
+        if pages and edits > 1:
+            continue
         if (theirs := matcher.count([Term(other, quoted=True)], within)) > COMMONER * pages:
             yield _Choice(edits, theirs, (Term(other),))
 
@@ -90,7 +92,9 @@ def _choices(matcher: Matcher, term: Term, within: Parts) -> Iterator[_Choice]:
 def _neighbours(matcher: Matcher, word: str) -> dict[str, int]:
     """With their distances. Slips in the first letters are tried one by one, and the rest found by those letters."""
     if len(word) < SHORTEST:
-        return {}
+        # So short a word has too many neighbours, but few with its very letters.
+        swaps = (word[1::-1] + word[2:], word[0] + word[:0:-1]) if len(word) == _HEAD and word.isalpha() else ()
+        return {swap: 1 for swap in swaps if swap != word}
     alphabet = next((letters for letters in _OTHER_ALPHABETS if word[0] in letters), f"{ascii_lowercase}_")
     slips = set()
     for at in range(_HEAD):

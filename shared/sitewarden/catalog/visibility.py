@@ -52,4 +52,5 @@ class Visibility:
         public = sa.select(websites.c.id).where(websites.c.public_search == sa.true())
         own = sa.select(websites.c.id).where(websites.c.customer_id == customer_id)
         async with self._engine.connect() as connection:
-            return Audience.of(await connection.scalars(public if customer_id is None else public.union(own)))
+            own_ids = () if customer_id is None else (await connection.scalars(own)).all()
+            return Audience.of(own_ids, await connection.scalars(public))

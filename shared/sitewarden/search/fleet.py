@@ -141,7 +141,7 @@ class Fleet:
         try:
             body = await self._post(url + FIND, QUESTION.dump_json((ask, audience.name, None)))
             if body is None:
-                body = await self._post(url + FIND, QUESTION.dump_json((ask, audience.name, audience.website_ids)))
+                body = await self._post(url + FIND, QUESTION.dump_json((ask, audience.name, audience)))
             return ANSWER.validate_json(body or b"")
         except _FAILURES as error:
             if url not in self._shunned:

@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from pydantic import TypeAdapter
 
+from sitewarden.audience import Audience
 from sitewarden.search.shards import Answer, Ask
 
 FIND = "/index/find"
@@ -12,8 +13,8 @@ REBUILD = "/index/rebuild"
 UNKNOWN_AUDIENCE = 409
 """An audience can be long, so it goes by its name until an indexer answers with this."""
 
-QUESTION = TypeAdapter(tuple[Ask, str, frozenset[int] | None])
-"""With the audience's name, and perhaps its websites."""
+QUESTION = TypeAdapter(tuple[Ask, str, Audience | None])
+"""With the audience's name, and perhaps the audience."""
 ANSWER = TypeAdapter(Answer)
 
 

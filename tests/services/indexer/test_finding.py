@@ -70,6 +70,8 @@ async def test_typos_are_corrected_only_when_nothing_matches(searching, site):
         "rimetable fery": "timetable ferry",
         "heligolnadd": "heligoland",
         "berry timetable": "ferry timetable",
+        "teh timetable": "the timetable",
+        "fro pier17": "for pier17",
         "max_dpeth": "max_depth",
         "рсаписание": "расписание",
         "ferry_to": '"ferry to"',
@@ -78,7 +80,7 @@ async def test_typos_are_corrected_only_when_nothing_matches(searching, site):
         results = await searching.search(typed)
         assert (str(results.query), results.corrected, paths(results)) == (meant, True, ["/t"])
     assert not (await searching.search("merry")).corrected
-    for hopeless in ('"timetabel"', "pier18", "zzzzzz ferry"):
+    for hopeless in ('"timetabel"', "pier18", "tho", "zzzzzz ferry"):
         results = await searching.search(hopeless)
         assert (results.hits, results.corrected) == ([], False)
 

@@ -16,6 +16,7 @@ async def test_a_customer_sees_its_own_and_the_public_and_every_process_learns_o
         return (await by.audience(customer_id)).website_ids
 
     assert (await seen(None), await seen(customer)) == ({shown}, {own, shown})
+    assert [(await elsewhere.audience(who)).foreign_ids for who in (None, customer, 1)] == [{shown}, {shown}, set()]
     assert (await elsewhere.everything()).website_ids == {own, shown, hidden}
     await catalog.websites.edit(shown, lambda old: PRIVATE)
     assert await seen(None) == set()
