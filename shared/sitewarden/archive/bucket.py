@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from obstore.exceptions import BaseError
@@ -11,6 +13,11 @@ from obstore.store import S3Store
 
 from sitewarden.crawldb.port.snapshots import Bucket, BucketUnavailable
 from sitewarden.runtime.health import Store
+
+if TYPE_CHECKING:
+    from obstore.store import ClientConfig
+
+LONGEST_SILENCE = timedelta(seconds=10)
 
 _CODE = re.compile(r"<Code>(\w{1,60})</Code>")
 _STATUS = re.compile(r"status code: (\d{3})")
@@ -23,7 +30,8 @@ class S3Bucket(Bucket, Store):
         self._url = url
         parts = urlsplit(url)
         name, _, prefix = parts.path.strip("/").partition("/")
-        self._store = S3Store(
+        connect = partial(
+            S3Store,
             name,
             prefix=prefix or None,
             endpoint=f"{parts.scheme}://{parts.netloc}",
@@ -31,10 +39,13 @@ class S3Bucket(Bucket, Store):
             access_key_id=access_key,
             secret_access_key=secret_key,
             region=region,
-            client_options={"allow_http": True, "connect_timeout": "2s", "read_timeout": "10s", "timeout": "120s"},
             # By default it tries for three minutes, while a crawler's batch waits.
             retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=5)},
         )
+        options: ClientConfig = {"allow_http": True, "connect_timeout": "2s", "timeout": "120s"}
+        self._store = connect(client_options={**options, "read_timeout": LONGEST_SILENCE})
+        # The wait for a reply starts with the request, so it would cut a slow upload short.
+        self._uploads = connect(client_options=options)
 
     @contextmanager
     def _told_plainly(self) -> Iterator[None]:
@@ -48,7 +59,7 @@ class S3Bucket(Bucket, Store):
     async def put(self, name: str, content: bytes) -> None:
         with self._told_plainly():
             # The parts of an upload that was cut short would stay, unseen.
-            await self._store.put_async(name, content, use_multipart=False)
+            await self._uploads.put_async(name, content, use_multipart=False)
 
     async def get(self, name: str) -> bytes | None:
         with self._told_plainly():
