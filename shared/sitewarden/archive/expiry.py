@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from sitewarden.crawldb import CrawlDb
-from sitewarden.crawldb.records import Page, Snapshot, microseconds
+from sitewarden.crawldb.records import Kind, Page, Snapshot, microseconds
+from sitewarden.kinds import kind_of
 
 AT_ONCE = 200
 
@@ -33,13 +34,22 @@ async def expired(
     current = await db.snapshots.get_many([page.snapshot_id] if page.snapshot_id else [])
     # A body lasts only as long as a snapshot has it, so each that the page compares with needs one.
     compared = page.body_ids - {snapshot.reply.body_id for snapshot in current.values()}
+    held = {*current, *await _approved(db, page)}
     while due:
         free = []
         for snapshot in due:
             is_being_written = snapshot.page_version > page.version
-            if snapshot.id in current or is_being_written or snapshot.reply.body_id in compared:
+            if snapshot.id in held or is_being_written or snapshot.reply.body_id in compared:
                 compared.discard(snapshot.reply.body_id)
             else:
                 free.append(snapshot)
         yield Expired(free, len(due) - len(free))
         due = await history(website_id, key, AT_ONCE, due[-1].taken_at - _TICK)
+
+
+async def _approved(db: CrawlDb, page: Page) -> set[str]:
+    """The code that a person approved is the baseline of a script's review."""
+    if not page.url or kind_of(page.key, page.url) is not Kind.SCRIPT:
+        return set()
+    latest = (stocked.decisions[-1] for stocked in await db.inventory.stocked(page.website_id) if stocked.decisions)
+    return {decision.snapshot_id for decision in latest if decision.approved and decision.snapshot_id}

@@ -7,12 +7,14 @@ import pytest
 from sitewarden.archive import expiry, pruning
 from sitewarden.archive.pruning import Pruned, prune
 from sitewarden.clock import utc_now
-from sitewarden.crawldb.records import Sighting
+from sitewarden.crawldb.records import Kind, Sighting
+from sitewarden.crawldb.records.inventory import Decision
 from sitewarden.crawldb.sqlite import SqliteCrawlDb
+from sitewarden.kinds import key_of
 from sitewarden.retention import Retention
 from tests.support.archives import History, days_ago
 from tests.support.records import URL, a_website
-from tests.support.site import html
+from tests.support.site import html, reply
 
 
 def pruned(db, *, hours_on=1, dry_run=False, **limits):
@@ -242,6 +244,20 @@ async def test_a_pruned_website_is_still_compared_with_its_baseline(crawling, si
     site.pages["/"] = html("The lock is open.")
     (change,) = (await crawling.check(site.url())).alerts
     assert (change.old, change.new) == ("The lock is flooded.", "The lock is open.")
+
+
+async def test_the_approved_code_of_a_script_stays_until_the_approval_ends(crawling, site):
+    db, key = crawling.db, key_of(Kind.SCRIPT, site.url("/pay.js"))
+    site.pages["/"] = html("Pay here.", head="<script src=/pay.js></script>")
+    for code in ("pay(1)", "pay(2)", "pay(3)"):
+        site.pages["/pay.js"] = reply(body=code, content_type="text/javascript")
+        await crawling.check(site.url(), watch_scripts=True)
+    (stocked,), first = await db.inventory.stocked(1), (await History(db).snapshots(key))[0]
+    for approved, hours_on, kept in ((True, 72, [b"pay(1)", b"pay(3)"]), (False, 100, [b"pay(3)"])):
+        decision = Decision(approved=approved, by="editor", at=utc_now(), reason="Read", snapshot_id=first.id)
+        await db.inventory.decide(1, stocked.item.id, decision)
+        await pruned(db, max_days=1, hours_on=hours_on)
+        assert await History(db).contents(key) == kept
 
 
 def test_a_website_overrides_the_operators_limits_and_zero_lifts_one():
