@@ -35,17 +35,19 @@ def _from_options(model: type[M], options: Mapping[str, object]) -> M:
 def run_export(data: Path | None, output: Path, wanted: Sequence[str] | None, options: Mapping[str, object]) -> None:
     selection = _from_options(Selection, options)
 
-    async def write(stores: Stores) -> Warc:
+    async def write(stores: Stores) -> tuple[Warc, bool]:
         websites = await chosen_websites(stores.catalog, wanted)
         warc = Warc(stores.db, selection, compressed=is_compressed(output))
         with open_raw_output(output) as file:
             async for chunk in warc.chunks([website.id for website in websites]):
                 file.write(chunk)
-        return warc
+        return warc, any(website.archive for website in websites)
 
-    warc = on_stores(data, write)
+    warc, has_assets = on_stores(data, write)
     missing = f" Left out {warc.missing:,} whose body is no longer stored." if warc.missing else ""
     print(f"Wrote {count(warc.snapshots, 'snapshot')}, {warc.revisits:,} as revisits.{missing}", file=sys.stderr)
+    if warc.snapshots and not has_assets:
+        print("To replay pages with their stylesheets, images and scripts, crawl with --archive.", file=sys.stderr)
 
 
 def run_prune(

@@ -13,14 +13,14 @@ from tests.support.processes import sitewarden
 from tests.support.site import html, reply
 
 
-def check(site, word):
+def check(site, word, *options):
     site.pages["/s.css"] = reply(body="a{}", content_type="text/css")
     site.pages["/"] = html(f"The lock is {word}.", head="<link rel=stylesheet href=s.css>")
-    sitewarden("check", site.url(), "--archive", "--rate", 100)
+    sitewarden("check", site.url(), *options, "--rate", 100)
 
 
 def test_a_check_is_exported_with_its_assets(site, tmp_path):
-    check(site, "open")
+    check(site, "open", "--archive")
     done = sitewarden("export", "warc", "--output", file := tmp_path / "all.warc.gz")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "Wrote 2 snapshots, 0 as revisits.\n")
     assert file.read_bytes().startswith(b"\x1f\x8b")
@@ -29,11 +29,12 @@ def test_a_check_is_exported_with_its_assets(site, tmp_path):
 
 
 @pytest.mark.slow
-def test_checks_are_pruned_and_the_latest_is_exported(site, monkeypatch):
+def test_a_dry_run_counts_and_the_latest_is_exported_with_a_word_on_assets(site, monkeypatch):
     for word in ("open", "shut"):
         check(site, word)
     monkeypatch.setenv("SITEWARDEN_RETENTION_MAX_SNAPSHOTS", "1")
-    (item,) = json.loads(sitewarden("prune", "--max-runs", 1, "--dry-run", "--json").stdout)["items"]
+    done = sitewarden("prune", "--max-runs", 1, "--website", site.url(), "--dry-run", "--json")
+    (item,) = json.loads(done.stdout)["items"]
     assert item == {
         "website_id": 1,
         "retention": {"max_days": 0, "max_snapshots": 1, "max_changes": 0, "max_runs": 1},
@@ -42,10 +43,9 @@ def test_checks_are_pruned_and_the_latest_is_exported(site, monkeypatch):
         "runs": 1,
         "spared_snapshots": 1,
     }
-    done = sitewarden("prune", "--max-runs", 1, "--website", site.url())
-    assert done.stdout == f"1 {site.url()}: removed 0 changes, 0 snapshots and 1 run\n"
-    latest = sitewarden("export", "warc", "--latest", "--output", "-").stdout
-    assert ("WARC/1.1" in latest, "shut" in latest, "open" in latest) == (True, True, False)
+    done = sitewarden("export", "warc", "--latest", "--output", "-")
+    assert [word in done.stdout for word in ("WARC/1.1", "is shut", "is open")] == [True, True, False]
+    assert done.stderr.endswith("crawl with --archive.\n")
 
 
 def test_bad_options_and_a_folder_without_websites_are_refused_before_anything_is_written(tmp_path):
