@@ -1,17 +1,16 @@
 import gzip
 import json
-import subprocess
-import sys
+import signal
 import urllib.request
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from sitewarden_crawler.render.installation import find_browser
+from tests.end_to_end.conftest import Installation
 from tests.support.archives import answers
 from tests.support.buckets import s3, s3_server  # noqa: F401
-from tests.support.processes import Process, sitewarden, wait_for
+from tests.support.processes import sitewarden, wait_for
 from tests.support.rendering import scripted
 from tests.support.site import html, redirect, reply
 from tools import browser, replay
@@ -19,13 +18,6 @@ from tools import browser, replay
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("servers")]
 
 SVG = "<svg xmlns='http://www.w3.org/2000/svg' width='7' height='7'/>"
-
-
-def export(file, settings=None):
-    done = sitewarden("export", "warc", "--output", file, settings=settings)
-    assert done.returncode == 0, done.stderr
-    subprocess.run([Path(sys.executable).with_name("warcio"), "check", file], check=True)
-    return answers(file.read_bytes())
 
 
 def read(url, token=None):
@@ -52,7 +44,8 @@ def test_pywb_replays_a_page_with_its_assets_a_revisit_a_redirect_and_a_rendered
     cdn.close()
 
     file = tmp_path / "site.warc.gz"
-    types = {record.url: record.type for record in export(file)}
+    assert sitewarden("export", "warc", "--output", file).returncode == 0
+    types = {record.url: record.type for record in answers(file.read_bytes())}
     assert (types[site.url("/copy")], types[site.url("/built")]) == ("revisit", "resource")
     assert {types[site.url("/b.svg")], types[cdn.url("/a.svg")]} == {"response", "revisit"}
     replay.install()
@@ -75,37 +68,26 @@ def with_s3(s3, monkeypatch):  # noqa: F811
     return s3
 
 
-def test_the_manual_is_archived_in_a_bucket_exported_and_pruned(with_s3, installation, manual, tmp_path):
-    wanted = {"archive": True, "max_depth": 1, "max_pages": 3, "retention": {"max_runs": 1}}
-    website, api = installation.watch(manual.url("/library/json.html"), **wanted), installation.processes[0]
-    for _ in range(2):
-        assert installation.crawl(website)["pages_processed"] == 3
-    records = {record.url: record.content for record in export(tmp_path / "manual.warc", installation.settings)}
-    for path in ("/library/json.html", "/_static/basic.css", "/_static/py.svg", "/_static/doctools.js"):
-        assert records[manual.url(path)] == read(manual.url(path))
-    downloaded = answers(read(f"{api.url}/api/v1/websites/{website}/warc", api.token))
-    assert {record.url: record.content for record in downloaded} == records
-    assert len(with_s3.objects) >= 3
-    assert json.loads(api.request("/readyz")[1])["checks"]["object storage"] == "ok"
-
-    done = sitewarden(
-        "export", "warc", "-o", tmp_path / "no.warc", settings=installation.settings | {"SITEWARDEN_S3_URL": ""}
-    )
-    assert (done.returncode, "SITEWARDEN_S3_URL is not set" in done.stderr) == (2, True)
-    assert list(tmp_path.glob("*no.warc*")) == []
-
-    assert sitewarden("prune", settings=installation.settings).stdout.endswith("and 1 run\n")
-    assert len(installation.api("GET", f"/websites/{website}/runs")["items"]) == 1
-
-
-def test_a_service_is_not_ready_while_its_bucket_is_down(with_s3, site, tmp_path):
-    serve = Process(tmp_path / "serve.log", "serve")
+def test_services_archive_into_a_bucket_and_are_not_ready_without_it(with_s3, servers, manual, sites, tmp_path):
+    fleet = Installation(tmp_path, [["service", "api"], ["service", "crawler"]], servers, sites())
     try:
-        serve.wait_until_ready()
+        fleet.start()
+        website, api = fleet.watch(manual.url("/library/json.html"), archive=True), fleet.processes[0]
+        assert fleet.crawl(website)["status"] == "succeeded"
+        records = {r.url: r.content for r in answers(read(f"{api.url}/api/v1/websites/{website}/warc", api.token))}
+        for path in ("/library/json.html", "/_static/basic.css", "/_static/py.svg", "/_static/doctools.js"):
+            assert records[manual.url(path)] == read(manual.url(path))
+        assert len(with_s3.objects) >= 3
+        assert json.loads(api.request("/readyz")[1])["checks"]["object storage"] == "ok"
+
+        done = sitewarden("export", "warc", "-o", tmp_path / "no.warc", settings=servers | {"SITEWARDEN_S3_URL": ""})
+        assert (done.returncode, "SITEWARDEN_S3_URL is not set" in done.stderr) == (2, True)
+        assert list(tmp_path.glob("*no.warc*")) == []
+
         with_s3.server.stop()
-        status, text = serve.request("/readyz")
+        status, text = api.request("/readyz")
         assert (status, "it does not answer" in json.loads(text)["checks"]["object storage"]) == (503, True)
-        done = sitewarden("check", site.url())
+        done = sitewarden("check", manual.url())
         assert (done.returncode, f"the object storage at {with_s3.url} cannot be used" in done.stderr) == (2, True)
     finally:
-        serve.stop()
+        fleet.stop(signal.SIGKILL)

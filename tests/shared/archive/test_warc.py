@@ -1,4 +1,5 @@
 import gzip
+import random
 import zlib
 
 import pytest
@@ -6,7 +7,9 @@ from pydantic import ValidationError
 
 from sitewarden.archive import order, warc
 from sitewarden.archive.selection import Selection
+from sitewarden.settings import Settings
 from tests.support.archives import History, answers, days_ago, exported, read_warc
+from tests.support.crawling import Crawling
 from tests.support.records import URL
 from tests.support.site import html, raw, redirect, reply
 
@@ -38,6 +41,18 @@ async def test_headers_that_describe_the_encoded_bytes_are_renamed(crawling, sit
         ("X-Archive-Orig-Transfer-Encoding", "chunked"),
         ("Content-Length", str(len(PAGE))),
     ]
+
+
+@pytest.mark.slow
+async def test_the_largest_body_is_stored_compared_and_exported_though_it_does_not_compress(db, site):
+    largest = Settings().max_body_bytes
+    bodies = [random.Random(seed).randbytes(largest) for seed in (1, 2)]
+    async with Crawling(db) as crawling:
+        await crawling.add_crawler(max_body_bytes=largest)
+        for body, types in zip(bodies, ([], ["content_changed"]), strict=True):
+            site.pages["/"] = reply(body=body, content_type="application/octet-stream")
+            assert (await crawling.check(site.url(), timeout=60)).types == types
+    assert {hash(record.content) for record in answers(await exported(db))} == set(map(hash, bodies))
 
 
 async def test_a_status_line_that_is_no_utf8_harms_nothing(crawling, site):
