@@ -106,19 +106,6 @@ def _stated_life(reply: Capture) -> float:
     return (moment - reply.date).total_seconds() if moment and reply.date else 0
 
 
-def forbids_following(capture: Capture) -> bool:
-    """By an X-Robots-Tag. In one header, a crawler's name and a colon address the directives after it."""
-    for name, value in capture.headers:
-        agent = None
-        for directive in value.lower().split(",") if name == "x-robots-tag" else ():
-            prefix, colon, word = (part.strip() for part in directive.rpartition(":"))
-            if colon and not prefix.startswith(("max-", "unavailable_after")):
-                agent = prefix
-            if word in ("nofollow", "none") and agent in (None, PRODUCT.lower()) and prefix in ("", agent):
-                return True
-    return False
-
-
 class RobotsCache:
     """Shared by all customers, the least recently used leaving first."""
 

@@ -9,13 +9,13 @@ from sitewarden.crawldb.records import Reply, Snapshot, Stencil
 from sitewarden.detect import Capture, Evidence, Verdict, transport_key
 from sitewarden.detect.conditions import is_quietened
 from sitewarden.detect.examination import markup_note
+from sitewarden.directives import in_headers
 from sitewarden.headers import harmless
 from sitewarden.ids import derived_id
 from sitewarden.runtime.http import USER_AGENT
 from sitewarden_crawler import stencils
 from sitewarden_crawler.courier import Errand
 from sitewarden_crawler.replies import Shelf
-from sitewarden_crawler.robots import forbids_following
 from sitewarden_crawler.visit import Visit
 
 MAX_LINK_CHARACTERS = 5_000_000
@@ -60,7 +60,7 @@ def apply_verdict(visit: Visit, evidence: Evidence, verdict: Verdict, rules_key:
         visit.change_page(
             document_digest=outline.digest,
             links=links,
-            nofollow=outline.nofollow or forbids_following(verdict.last_seen or evidence.fresh),
+            nofollow=outline.nofollow or "nofollow" in in_headers((verdict.last_seen or evidence.fresh).headers),
             scripts=outline.scripts[:MAX_SCRIPTS],
             canonical=outline.canonical,
             signature=outline.signature,

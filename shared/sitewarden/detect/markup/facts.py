@@ -14,6 +14,8 @@ Found = Iterator[tuple[str, str, str]]
 """The kind, key and value of each fact."""
 
 _RUNNABLE = re.compile(r"|module|importmap|.*(?:java|ecma|j|live)script.*")
+# Not as a value, as in `max-image-preview: none`.
+NOINDEX = re.compile(r"noindex|(?<!:)(?<!: )\bnone\b", re.IGNORECASE)
 _METADATA = frozenset({"description", "keywords", "author", "og:title", "og:description", "og:image"})
 _CARD_FIELDS = {
     "card number": r"cc.?num|card.?(?:num|no\b)|credit.?card|\bpan\b|kartennummer"
@@ -88,7 +90,7 @@ def _meta(node: LexborNode, attributes: Attributes, targets: Targets) -> Found:
     name = (attributes.get("name") or attributes.get("property") or attributes.get("http-equiv") or "").lower()
     if name in _METADATA and (content := tidy(content)):
         yield "metadata", name, targets.target(content) if name == "og:image" else content
-    elif name in ("robots", "googlebot", "bingbot") and re.search(r"noindex|\bnone\b", content, re.IGNORECASE):
+    elif name in ("robots", "googlebot", "bingbot", "sitewarden") and NOINDEX.search(content):
         yield "noindex", "", "noindex"
     elif name == "refresh" and (target := refresh_target(content)):
         yield "refresh", "", targets.target(target)

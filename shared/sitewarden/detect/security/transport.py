@@ -7,6 +7,7 @@ from datetime import timedelta
 from sitewarden import urls
 from sitewarden.detect.addresses import UNKNOWN_SITE, is_elsewhere, without_session
 from sitewarden.detect.findings import finding, fingerprint
+from sitewarden.detect.markup.facts import NOINDEX
 from sitewarden.detect.model import Capture, Finding
 from sitewarden.detect.reading import is_redirect
 from sitewarden.detect.security.alarm import Alarm, Sides
@@ -96,7 +97,7 @@ def header_findings(old: Capture, new: Capture) -> Iterator[Finding]:
         normal = _normal(name, was or ""), _normal(name, now or "")
         if normal[0] == normal[1]:
             continue
-        if name == "x-robots-tag" and re.search("noindex|none", normal[1]):
+        if name == "x-robots-tag" and NOINDEX.search(normal[1]):
             severity = Severity.HIGH
         elif was is None and name not in _ADDING_LOOSENS:
             severity = Severity.MEDIUM if severity is Severity.HIGH else Severity.LOW

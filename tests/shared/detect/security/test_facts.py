@@ -78,6 +78,7 @@ def test_tampering_is_one_high_finding(old, new, kind):
     ("old", "new"),
     [
         (script("/app-3f2a1.js"), script("/app-9c8b7.js")),
+        ("", "<meta name=robots content='index, max-image-preview:none'>"),
         (script("//ads.example/t.js?correlator=12345"), script("//ads.example/t.js?correlator=98765")),
         ("", inline("window.layer = window.layer || []; var page = {kind: 'shop'}, n = 2;")),
         (script("/QzK7wq/aXew/p/T-f3bLoBw/9LYDtb/FBgV"), script("/dXuW2Zm/XzOV4fQ7/LH8tAg/YnkQ/MWGEwU")),

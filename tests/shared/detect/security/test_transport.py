@@ -23,6 +23,7 @@ def signed(issuer, days=60):
         (reply((CSP, "script-src 'self'")), reply((CSP, "script-src 'self' evil.example")), ("header_changed", "high")),
         (reply((HSTS, "max-age=31536000")), reply((HSTS, "max-age=0")), ("header_changed", "high")),
         (reply(), reply(("x-robots-tag", "noindex")), ("header_changed", "high")),
+        (reply(), reply(("x-robots-tag", "max-image-preview: none")), ("header_changed", "medium")),
         (reply(), reply(("referrer-policy", "no-referrer")), ("header_changed", "low")),
         (reply(), reply(url="https://shop.example/new", redirects=(URL,)), ("redirect_changed", "medium")),
         (reply(), reply(("location", "https://evil.example/"), status=302, body=b""), ("redirect_changed", "high")),
