@@ -148,7 +148,8 @@ def measure(package: str, half: int, pages: list[Page], strangers: list[Page]) -
             copy = planted(change(stretch(lines, 3000, draw)), host, draw)
             found[kind] += any(match.original == number for match in matcher.find(copy))
         print(f"  {kind:46} {found[kind] / len(originals):7.1%}{'' if kind in light else '  (not in the target)'}")
-    target("per cent of light copies found", 100 * sum(map(found.get, light)) / len(light) / len(texts), "at least", 95)
+    light_found = sum(found[kind] for kind in light)
+    target("per cent of light copies found", 100 * light_found / len(light) / len(texts), "at least", 95)
 
     start = time.process_time()
     matches = [matcher.find(page.shown) for page in others]
