@@ -40,6 +40,12 @@ class DataFolder:
                 fcntl.flock(file, fcntl.LOCK_EX)
             yield
 
+    def database(self, name: str) -> Path:
+        """A new one is readable by the owner alone, even in a folder that is not. SQLite's own files follow it."""
+        if not (path := self.path / name).exists():
+            path.touch(0o600)
+        return path
+
     def secret(self, name: str, make: Callable[[], str]) -> str:
         """Made at first use, and readable by the owner alone."""
         path = self.path / name

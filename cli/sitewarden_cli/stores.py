@@ -81,7 +81,7 @@ class Stores:
         else:
             from sitewarden.broker.embedded import EmbeddedTransport
 
-            transport = EmbeddedTransport(None if self._mode == "own" else self.folder.path / "broker.db")
+            transport = EmbeddedTransport(None if self._mode == "own" else self.folder.database("broker.db"))
         self.opened["broker"] = transport
         return transport
 
@@ -92,7 +92,7 @@ class Stores:
         if url := self._server("mysql_url"):
             catalog = Catalog.on_mysql(url, self.vault)
         else:
-            catalog = Catalog.on_sqlite(self.folder.path / "catalog.db", self.vault)
+            catalog = Catalog.on_sqlite(self.folder.database("catalog.db"), self.vault)
         self.opened["catalog"] = catalog
         return catalog
 
@@ -106,7 +106,7 @@ class Stores:
         else:
             from sitewarden.crawldb.sqlite import SqliteCrawlDb
 
-            db = SqliteCrawlDb(self.folder.path / "crawl.db", self._bucket())
+            db = SqliteCrawlDb(self.folder.database("crawl.db"), self._bucket())
         self.opened["crawl database"] = db
         return db
 
@@ -117,7 +117,9 @@ class Stores:
         try:
             from sitewarden.archive.bucket import S3Bucket
         except ModuleNotFoundError:
-            raise SitewardenError(f"{PREFIX}S3_URL needs the `s3` extra: pip install 'sitewarden[s3]'") from None
+            raise SitewardenError(
+                f"{PREFIX}S3_URL needs the `s3` extra: run pip install '.[s3]' in the checkout"
+            ) from None
         keys = settings.require("s3_access_key"), settings.require("s3_secret_key")
         bucket = S3Bucket(settings.s3_url, *keys, settings.s3_region, settings.s3_min_bytes)
         self.opened["object storage"] = bucket

@@ -79,8 +79,8 @@ def _operation(route: Route, subject: str, models: _Models) -> Json:
         {"name": name, "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
         for name in re.findall(r"{(\w+)}", route.path)
     ]
-    taken = models.content(route.body, "validation") | {media_type: {} for media_type in route.consumes}
-    given = {media_type: {} for media_type in route.produces} | models.content(_reply(route), "serialization")
+    taken: Json = models.content(route.body, "validation") | {media_type: {} for media_type in route.consumes}
+    given: Json = {media_type: {} for media_type in route.produces} | models.content(_reply(route), "serialization")
     headers = {name: {"description": text, "schema": {"type": "string"}} for name, text in route.reply_headers.items()}
     done = {"description": HTTPStatus(route.status).phrase, "content": given, "headers": headers}
     return {

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
-from typing import Self
+from typing import Any, Self
 
 import aio_pika
 from aio_pika.abc import AbstractChannel, AbstractExchange, AbstractIncomingMessage, AbstractQueue
@@ -75,7 +75,7 @@ class AmqpClient:
             correlation_id=name,
             message_id=name,
         )
-        self._waiting[name] = answer = asyncio.get_running_loop().create_future()
+        answer = self._waiting[name] = asyncio.Future[RunFinished]()
         try:
             with _reaching():
                 await self._hear_answers()
@@ -95,7 +95,7 @@ class AmqpClient:
             channel = await self._connection.channel()
             await channel.set_qos(prefetch_count=1)
             # By default the queue would drop an event that was handed back twenty times.
-            arguments: aio_pika.abc.Arguments = {"x-queue-type": "quorum", "x-delivery-limit": -1}
+            arguments: dict[str, Any] = {"x-queue-type": "quorum", "x-delivery-limit": -1}
             own = await channel.declare_queue(queue, durable=True, arguments=arguments)
             await own.bind(await _exchange(channel), ChangeDetected.routing_key)
         try:
