@@ -38,14 +38,14 @@ class Wanted(Input):
     """`pages` are main text and metadata, which are also the records of a website without rules."""
 
 
-class Trial(Input):
+class RecordsTrial(Input):
     extract: Extraction | None = None
     """By default the website's own rules."""
     url: Url | None = None
     """A stored page to try them on. By default they are tried on one page after another."""
 
 
-class Preview(Model):
+class RecordsPreview(Model):
     columns: list[str]
     records: list[dict[str, JsonValue]]
     """A long value is cut short."""
@@ -67,12 +67,12 @@ async def download_records(call: Call) -> Download:
     return Download(export.chunks(call.backend.db, skipped), f"{_TYPES[wanted.format]}; charset=utf-8", name)
 
 
-async def preview_records(call: Call) -> Preview:
+async def preview_records(call: Call) -> RecordsPreview:
     """Try extraction rules on the stored pages, and get the first 20 records. Nothing is saved."""
-    return await preview(call, await call.website(), await call.body(Trial))
+    return await preview(call, await call.website(), await call.body(RecordsTrial))
 
 
-async def preview(call: Call, website: Website, trial: Trial) -> Preview:
+async def preview(call: Call, website: Website, trial: RecordsTrial) -> RecordsPreview:
     table = Table(website.id, "records", website.extract if trial.extract is None else trial.extract)
     records: list[Record] = []
     skipped: list[PageNote] = []
@@ -87,7 +87,7 @@ async def preview(call: Call, website: Website, trial: Trial) -> Preview:
         else:
             complete = True
     shown = {"records": records[:PREVIEW_RECORDS], "skipped": skipped[:PREVIEW_RECORDS]}
-    return Preview.model_validate(shown | {"columns": table.columns, "pages": pages, "complete": complete})
+    return RecordsPreview.model_validate(shown | {"columns": table.columns, "pages": pages, "complete": complete})
 
 
 async def _rows(call: Call, website: Website, table: Table, url: str | None, skipped: Skipped) -> Rows:
@@ -106,5 +106,5 @@ def _short(value: Json) -> Json:
 
 ROUTES = [
     Route("GET", "/websites/{id}/records", download_records, query=Wanted, produces=tuple(_TYPES.values())),
-    Route("POST", "/websites/{id}/records/preview", preview_records, body=Trial, who=Who.VIEWER),
+    Route("POST", "/websites/{id}/records/preview", preview_records, body=RecordsTrial, who=Who.VIEWER),
 ]

@@ -97,12 +97,15 @@ class Websites:
 
     async def for_check(self, settings: WebsiteInput) -> Website:
         """The website that remembers the check of that name, with this invocation's settings."""
-        key, new = derived_id(settings.name), draft(settings, self._vault)
+        key = derived_id(settings.name)
         async with self._engine.begin() as connection:
             await lock(connection, customers, customers.c.id == DEFAULT_CUSTOMER)
             if found := await read(connection, websites.select().where(websites.c.check_key == key)):
-                return (await update(connection, [(found[0], new)]))[0]
-            return (await insert(connection, DEFAULT_CUSTOMER, [new], check_key=key))[0]
+                # No option of the command says these, so they stay as they were set through the API.
+                kept = {name: getattr(found[0], name) for name in ("public_search", "tags", "retention")}
+                edited = draft(settings.model_copy(update=kept), self._vault)
+                return (await update(connection, [(found[0], edited)]))[0]
+            return (await insert(connection, DEFAULT_CUSTOMER, [draft(settings, self._vault)], check_key=key))[0]
 
     async def named_check(self, name: str) -> Website | None:
         async with self._engine.connect() as connection:

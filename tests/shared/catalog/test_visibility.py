@@ -27,3 +27,11 @@ async def test_a_customer_sees_its_own_and_the_public_and_every_process_learns_o
     assert await seen(customer, by=catalog.visibility) == {own}
     await catalog.websites.delete(own)
     assert await seen(customer, by=catalog.visibility) == set()
+
+
+async def test_crawling_again_keeps_what_only_the_api_can_set(catalog):
+    website = await catalog.websites.for_check(PRIVATE)
+    edited = WebsiteInput(url=URL, public_search=True, tags=["docs"], retention={"max_days": 9}, max_depth=3)
+    await catalog.websites.edit(website.id, lambda old: edited)
+    again = await catalog.websites.for_check(PRIVATE)
+    assert (again.public_search, again.tags, again.retention.max_days, again.max_depth) == (True, ("docs",), 9, 0)

@@ -13,7 +13,7 @@ from sitewarden.websites import Website
 from sitewarden.wire import explain
 from sitewarden_api.dashboard.session import Notice
 from sitewarden_api.dashboard.visit import Page, Visit
-from sitewarden_api.records import Trial, download_records, preview
+from sitewarden_api.records import RecordsTrial, download_records, preview
 from sitewarden_api.routing import Who
 from sitewarden_api.website_edits import apply_edits, patched
 
@@ -32,7 +32,7 @@ async def _show(visit: Visit, website: Website, rules: str, url: str = "") -> we
         errors["rules"] = str(error)
     else:
         try:
-            found = await preview(visit, website, Trial(extract=fields, url=url or None))
+            found = await preview(visit, website, RecordsTrial(extract=fields, url=url or None))
         except (InvalidInput, ValidationError) as error:
             errors["url"] = (explain(error) if isinstance(error, ValidationError) else str(error)).removeprefix("url: ")
     return await visit.show(
