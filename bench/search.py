@@ -9,7 +9,6 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -24,7 +23,6 @@ from bench.search_load import SEARCH, SITEWARDEN, compare, ours, serving
 from sitewarden.detect import Capture, Rules
 from sitewarden.detect.reading import read
 from sitewarden.mining.content import content_of
-from sitewarden_indexer.follower import OVERLAP_SECONDS
 
 TOP = 3
 TIMED_QUERIES = 2100
@@ -124,20 +122,13 @@ def _growth(texts: Sequence[Text], data: Path, largest: int) -> None:
     rates, pages = [], data / "pages.jsonl"
     for numbers in (range(largest // 10), range(largest // 10, largest)):
         uvloop.run(search_growth.store(data, website_id, numbers, paragraphs, pages))
-        # Or the sweeps that are timed would look at every page again.
-        settled, before = time.monotonic() + OVERLAP_SECONDS, _childrens_seconds()
-        _catch_up(data)
+        before = _childrens_seconds()
+        subprocess.run([*SITEWARDEN, "search", "the", "--data", str(data)], check=True, capture_output=True)
         cost = 1000 * (_childrens_seconds() - before) / len(numbers)
-        time.sleep(max(0, settled - time.monotonic()))
-        _catch_up(data)
         size = sum(file.stat().st_size for file in (data / "index").rglob("*")) / 1e6
         print(f"\n{numbers.stop:,} generated pages: {cost:.1f} ms of CPU to index one, {size:.0f} MB")
         rates.append(compare(data, pages, queries))
     print(f"  With ten times the pages, an uncached search costs {rates[0] / rates[1]:.1f} times as much.")
-
-
-def _catch_up(data: Path) -> None:
-    subprocess.run([*SITEWARDEN, "search", "the", "--data", str(data)], check=True, capture_output=True)
 
 
 def _childrens_seconds() -> float:

@@ -12,6 +12,7 @@ from sitewarden.crawldb.sqlite import SqliteCrawlDb
 from sitewarden.detect import Capture
 from sitewarden.page_keys import page_key
 from sitewarden_crawler.replies import Shelf
+from sitewarden_indexer.follower import OVERLAP_SECONDS
 
 PARAGRAPHS_A_PAGE = 12
 LINKS_A_PAGE = 3
@@ -40,12 +41,13 @@ async def store(data: Path, website_id: int, numbers: range, paragraphs: Sequenc
     db = SqliteCrawlDb(data / "crawl.db")
     with texts.open("a") as file:
         for start in numbers[::PAGES_AT_ONCE]:
-            pages, bodies = [], []
+            # As old as the next sweep still takes, so that the sweeps which are timed do not look at them again.
+            pages, bodies, listed_at = [], [], time.time() - OVERLAP_SECONDS
             for number in range(start, min(start + PAGES_AT_ONCE, numbers.stop)):
                 url, (title, text, html) = f"{SITE}/{number}", _page(number, paragraphs)
                 shelf = Shelf(page := Page(website_id=website_id, key=page_key(url), url=url, version=1))
                 reply = shelf.put(Capture(url, html.encode(), (("content-type", "text/html"),)), for_good=True)
-                pages.append(page.model_copy(update={"baseline": reply, "last_seen": reply, "listed_at": time.time()}))
+                pages.append(page.model_copy(update={"baseline": reply, "last_seen": reply, "listed_at": listed_at}))
                 bodies += shelf.bodies
                 print(json.dumps([url, title, text]), file=file)
             await db.snapshots.add_bodies(bodies)

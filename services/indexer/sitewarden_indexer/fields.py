@@ -11,6 +11,7 @@ import tantivy
 from sitewarden.search.query import sites_of
 from sitewarden.search.words import MAX_WORD_BYTES, indexed, words_of
 from sitewarden_indexer.content import Outline
+from sitewarden_indexer.inflections import singular
 from sitewarden_indexer.passages import Passages
 from sitewarden_indexer.register import Entry
 
@@ -25,6 +26,9 @@ MAX_ANCHOR_TEXTS = 1000
 MAX_NAME_WORDS = 8
 RANK_GAIN = 1.035
 """A page's score is multiplied by this each time that its link rank doubles."""
+LENGTH_GAIN = 1.06
+"""And by this each time that its text doubles, since tantivy's BM25 is too hard on a long page and cannot be set."""
+SHORT_TEXT = 500
 MAX_DOUBLINGS = 8
 
 
@@ -62,8 +66,8 @@ def rank_step(rank: float) -> int:
 
 
 def name_of(words: Iterable[str]) -> str:
-    """The order of the words does not count, nor does a section's number."""
-    return " ".join(sorted({word for word in words if not word.isdigit()}))
+    """The order of the words does not count, nor do plurals or a section's number."""
+    return " ".join(sorted({singular(word) for word in words if not word.isdigit()}))
 
 
 def _names(lines: Iterable[str]) -> list[str]:
@@ -85,8 +89,9 @@ def document(number: int, entry: Entry) -> tantivy.Document:
     words[ALL] = "\n".join([words["title"], text, words["anchors"]])
     made = tantivy.Document()
     made.add_integer("id", number)
+    length = min(log2(1 + len(outline.body) / SHORT_TEXT), MAX_DOUBLINGS)
     # tantivy multiplies the score by log2(2 + weight).
-    made.add_float("weight", 2 ** (RANK_GAIN ** (entry.rank + MAX_DOUBLINGS)) - 2)
+    made.add_float("weight", 2 ** (RANK_GAIN ** (entry.rank + MAX_DOUBLINGS) * LENGTH_GAIN**length) - 2)
     made.add_text("website", str(entry.website_id))
     if content.noindex:
         made.add_text("noindex", str(entry.website_id))

@@ -10,6 +10,15 @@ _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.F
 _ENDINGS = ("", "e", "s", "es", "ed", "ing")
 
 
+def singular(word: str) -> str:
+    """Roughly, which is enough to compare two names."""
+    if word[-1] != "s" or len(word) <= SHORTEST or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies"):
+        return f"{word[:-3]}y"
+    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes")) else word[:-1]
+
+
 def inflections(word: str, is_held: Callable[[str], object]) -> list[str]:
     if len(word) < SHORTEST or not (word.isascii() and word.isalpha()):
         return []

@@ -167,3 +167,16 @@ async def test_paging_gives_each_page_once(searching, site):
         assert all("Berth" in hit.snippet for hit in results.hits)
         found, offset = found + paths(results), results.next_offset
     assert (sorted(found), results.total) == (sorted(numbered(23)), 23)
+
+
+async def test_a_title_in_the_plural_still_names_the_query(searching, site):
+    await searching.add(
+        site, {"/about": page(f"A berth. {FILLER}", "Berths"), "/aside": page(f"A berth. {FILLER}", "Berth fee forms")}
+    )
+    assert await searching.find("berth") == ["/about", "/aside"]
+
+
+async def test_a_word_that_pages_have_is_not_taken_for_two_slips(searching, site):
+    others = {f"/{n}": page(f"Transaction {n} for the old harbour.") for n in range(6)}
+    await searching.add(site, {"/t": page("A transition."), **others})
+    assert str((await searching.search("transition old harbour")).query) == "transition old harbour"
