@@ -29,7 +29,7 @@ async def _subjects(installation: Installation) -> dict[str, tuple[str, int]]:
         "inbox": ("/", 876),
         "websites": ("/websites", 780),
         "noise": (f"/changes/{saying['id']}/rule", 760),
-        "price": (f"{shop}/pages/{kettle['key']}/numbers", 730),
+        "price": (f"{shop}/pages/{kettle['key']}/numbers", 724),
     }
 
 

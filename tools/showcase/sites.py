@@ -100,8 +100,8 @@ class Site(NamedTuple):
 SITES = [
     Site("Kitchen shop", "https://shop.example/", ["ours", "payments"], "15m", _shop, max_depth=1),
     Site("Harbour news", "https://news.example/", ["ours"], "1h", _news),
-    Site("Hosting status", "https://status.example/", ["suppliers"], "5m", _status),
-    Site("Paper supplier’s terms", "https://paper.example/terms", ["suppliers", "legal"], "1d", _terms),
+    Site("Hosting status", "https://status.example/", ["suppliers"], "15m", _status),
+    Site("Paper supplier’s terms", "https://paper.example/terms", ["suppliers"], "1d", _terms),
     Site("Open tenders", "https://town.example/tenders", ["sales"], "6h", _tenders),
     Site("Product manual", "https://docs.example/", ["ours"], "1d", _manual, max_depth=1),
     Site("Boatyard jobs", "https://boatyard.example/jobs", [], "1d", _jobs),

@@ -190,3 +190,10 @@ async def test_an_import_leads_to_the_websites_that_it_paused(api):
     visitor = await (await (await signed_in(api)).open("/import")).press("Preview", pasted=jobs)
     await (await visitor.press("Add 2 websites")).follow("Review the paused ones")
     assert (visitor.texts("tbody .title"), visitor.texts("tbody .health")) == (["Altered"], ["Paused"])
+
+
+async def test_a_check_that_is_seconds_away_is_not_told_as_past(api):
+    websites = api.backend.catalog.websites
+    visitor, website = await signed_in(api), await websites.add(1, WebsiteInput(url=URL))
+    await websites.reschedule((website, utc_now() + timedelta(seconds=4)))
+    assert (await visitor.open("/websites")).texts("td.next") == ["due now"]
