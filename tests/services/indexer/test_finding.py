@@ -1,6 +1,7 @@
 import pytest
 
 from sitewarden.mining.jobs.ranking import rank_website
+from sitewarden_indexer.fields import name_of
 from tests.support.searching import numbered, page, paths
 from tests.support.site import reply
 
@@ -169,11 +170,8 @@ async def test_paging_gives_each_page_once(searching, site):
     assert (sorted(found), results.total) == (sorted(numbered(23)), 23)
 
 
-async def test_a_title_in_the_plural_still_names_the_query(searching, site):
-    await searching.add(
-        site, {"/about": page(f"A berth. {FILLER}", "Berths"), "/aside": page(f"A berth. {FILLER}", "Berth fee forms")}
-    )
-    assert await searching.find("berth") == ["/about", "/aside"]
+def test_a_name_is_the_same_in_the_plural():
+    assert name_of(["27", "berths", "ferries", "boxes", "class", "status"]) == "berth box class ferry status"
 
 
 async def test_a_word_that_pages_have_is_not_taken_for_two_slips(searching, site):
