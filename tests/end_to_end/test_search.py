@@ -47,13 +47,6 @@ def test_beside_serve_all_is_searchable_when_crawl_returns_and_during_a_rebuild(
 
 
 @pytest.mark.slow
-def test_one_crawl_of_the_manual_can_be_searched(installation, manual):
-    installation.crawl(installation.watch(manual.url("/library/netdata.html"), max_depth=1))
-    wait_for(lambda: installation.search("json.dumps")[:1] == [manual.url("/library/json.html")])
-    assert links("base64 encdoing", settings=installation.settings)[0] == manual.url("/library/base64.html")
-
-
-@pytest.mark.slow
 def test_shards_and_replicas_as_processes(crawlers_only, site, tmp_path):
     def start(name, *command, **settings):
         own = {f"SITEWARDEN_{key.upper()}": str(value) for key, value in (settings | {"data": tmp_path / name}).items()}

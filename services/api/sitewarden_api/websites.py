@@ -3,8 +3,10 @@
 from functools import partial
 from typing import Any
 
-from pydantic import RootModel
+from pydantic import GetJsonSchemaHandler, RootModel, TypeAdapter
 from pydantic.alias_generators import to_snake
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
 
 from sitewarden.learned import Learned, forget_learned, list_learned
 from sitewarden.websites import Website, WebsiteInput
@@ -19,6 +21,13 @@ from sitewarden_api.website_edits import WebsiteView, apply_edits, patched, show
 
 class WebsitePatch(RootModel[dict[str, Any]]):
     """Any fields of a website. Each replaces the stored value whole."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        fields = handler.resolve_ref_schema(handler(TypeAdapter(WebsiteInput).core_schema))["properties"]
+        # What a patch leaves out stays as it is, so no field has a default.
+        optional = {name: {key: field[key] for key in field if key != "default"} for name, field in fields.items()}
+        return {"type": "object", "description": cls.__doc__, "properties": optional}
 
 
 class WebsitesQuery(Matching, Paging):

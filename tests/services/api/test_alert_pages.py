@@ -48,6 +48,7 @@ async def test_a_channel_is_added_tried_changed_and_deleted(api, site):
 async def test_a_failed_delivery_shows_its_error_and_is_sent_again(api, troubled):
     visitor = await (await signed_in(api)).open("/deliveries?status=failed")
     assert HOSTILE in visitor.texts(".fault")[0]
+    assert visitor.values('a[href^="/runs/"]', "href") == [], "its run is no longer kept"
     await visitor.press("Send now")
     assert visitor.texts(".empty h2") == ["No delivery matches"]
     assert (await api("GET", "/deliveries/d"))["status"] == "pending"

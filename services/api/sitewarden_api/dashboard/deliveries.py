@@ -30,10 +30,12 @@ async def deliveries_page(visit: Visit) -> web.Response:
     listed = await deliveries.deliveries_of(visit, query)
     channels = {channel.id: channel for channel in (await channels_of(visit, Paging(limit=200))).items}
     named = {delivery.channel_id for delivery in listed.items} | set(filter(None, [query.channel_id]))
+    runs = await visit.backend.db.runs.get_many({each.crawl_run_id for each in listed.items if each.crawl_run_id})
     return await visit.show(
         "channels/deliveries.html",
         query=query,
         deliveries=listed,
+        kept_runs={run.crawl_run_id for run in runs},
         statuses=DeliveryStatus,
         channels=channels | await own_channels(visit, named - channels.keys()),
         websites=await visit.websites(delivery.website_id for delivery in listed.items),

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from sitewarden.errors import InvalidInput
 from sitewarden.mining.originals.registry import OriginalInput
-from sitewarden.wire import explain
+from sitewarden_api.dashboard.faults import refusal_of
 from sitewarden_api.dashboard.session import Notice
 from sitewarden_api.dashboard.visit import Page, Visit
 from sitewarden_api.originals import (
@@ -35,7 +35,7 @@ async def add_original(visit: Visit) -> web.Response:
     try:
         original = await register(visit, OriginalInput.model_validate(fields))
     except (InvalidInput, ValidationError) as error:
-        return await _show(visit, (explain(error) if isinstance(error, ValidationError) else str(error)))
+        return await _show(visit, refusal_of(error).detail)
     visit.audit(original.id)
     return visit.back(Notice(text="It is registered. Your stored pages are being searched for it now."))
 

@@ -10,7 +10,7 @@ from sitewarden.mining.export import as_cell
 from sitewarden.mining.leaders import leaders_of
 from sitewarden.mining.rules import from_options
 from sitewarden.websites import Website
-from sitewarden.wire import explain
+from sitewarden_api.dashboard.faults import refusal_of
 from sitewarden_api.dashboard.session import Notice
 from sitewarden_api.dashboard.visit import Page, Visit
 from sitewarden_api.records import RecordsTrial, download_records, preview
@@ -34,7 +34,7 @@ async def _show(visit: Visit, website: Website, rules: str, url: str = "") -> we
         try:
             found = await preview(visit, website, RecordsTrial(extract=fields, url=url or None))
         except (InvalidInput, ValidationError) as error:
-            errors["url"] = (explain(error) if isinstance(error, ValidationError) else str(error)).removeprefix("url: ")
+            errors["url"] = refusal_of(error).detail.removeprefix("url: ")
     return await visit.show(
         "mining/records.html",
         422 if errors else 200,

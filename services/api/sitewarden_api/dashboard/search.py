@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sitewarden.errors import InvalidInput
 from sitewarden.search.query import Query
 from sitewarden.search.words import UNSPACED, fold, is_unspaced
-from sitewarden.wire import explain
+from sitewarden_api.dashboard.faults import refusal_of
 from sitewarden_api.dashboard.visit import Page, Visit
 from sitewarden_api.problems import Problem
 from sitewarden_api.routing import Who
@@ -32,10 +32,8 @@ async def search_page(visit: Visit) -> web.Response:
     try:
         wanted = visit.query(SearchQuery)
         results = await find(visit, wanted)
-    except ValidationError as error:
-        return await visit.show("search/page.html", 422, typed=typed, refusal=explain(error))
-    except InvalidInput as error:
-        return await visit.show("search/page.html", 422, typed=typed, refusal=str(error))
+    except (InvalidInput, ValidationError) as error:
+        return await visit.show("search/page.html", 422, typed=typed, refusal=refusal_of(error).detail)
     except Problem as problem:
         return await visit.show(
             "search/page.html", problem.document.status, typed=typed, outage=problem.document.detail
