@@ -21,7 +21,8 @@ from tests.support.processes import Process, report_of
 from tests.support.site import html
 
 ROOT = Path(__file__).parent.parent
-PACKAGES = {"sitewarden", *(f"sitewarden_{name}" for name in ("api", "cli", "crawler", "notifier", "scheduler"))}
+PARTS = ("api", "cli", "crawler", "indexer", "notifier", "scheduler")
+PACKAGES = {"sitewarden", *(f"sitewarden_{name}" for name in PARTS)}
 
 
 def run(*command, **options):
