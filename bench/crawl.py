@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bench import peers
 from bench.options import Options
-from bench.ours import Embedded, Fleet
+from bench.ours import Embedded, Fleet, Indexing
 from bench.pages import START, manual
 from bench.processes import Program
 from bench.report import cpu_ratio, heading, show, target
@@ -63,7 +63,7 @@ class Course:
         print(f"{len(hosts)} × {len(manual())} pages of {size / 1000:.0f} KB on average")
 
     def sample(self, contender: Contender) -> None:
-        """One site and no warm-up, for a contender that is too slow for the whole course."""
+        """One site and no warm-up, for a contender that does not take the whole course."""
         show(self._site.play(contender, _copies([WARM_UP_HOST]), FIRST.mode))
 
     def run(self, contender: Contender, row: Row) -> Result:
@@ -99,6 +99,7 @@ def against_peers(options: Options) -> None:
             if row is FIRST:
                 course.run(scanner, row)
                 course.sample(usual)
+                course.sample(Indexing())
             target("pages a CPU second, times Scrapy's", lead, "at least", row.target)
 
 

@@ -1,4 +1,4 @@
-"""How is Sitewarden run? As an operator would, with its default settings, through its API."""
+"""How is Sitewarden run? As an operator would, through its API."""
 
 import re
 import secrets
@@ -71,16 +71,35 @@ class Sitewarden(Contender):
             raise Failed(f"{self.name} reported a change where there was none: {changes[0]}")
 
     def frontier_urls(self) -> int:
-        gauge = re.search(r"^sitewarden_frontier_urls (\S+)", self._scheduler.text("/metrics"), re.MULTILINE)
-        return int(float(gauge[1])) if gauge else 0
+        return self._metric("frontier_urls")
+
+    def _metric(self, name: str) -> int:
+        sample = re.search(rf"^sitewarden_{name} (\S+)", self._scheduler.text("/metrics"), re.MULTILINE)
+        return int(float(sample[1])) if sample else 0
 
 
 class Embedded(Sitewarden):
+    """Without its search index, which no peer has, and whose work would fall into later rounds."""
+
     name = "Sitewarden, embedded"
+    search = "false"
 
     def __init__(self) -> None:
-        program, endpoint = start("serve", settings={"SITEWARDEN_DATA": tempfile.mkdtemp()})
+        settings = {"SITEWARDEN_DATA": tempfile.mkdtemp(), "SITEWARDEN_SEARCH": self.search}
+        program, endpoint = start("serve", settings=settings)
         super().__init__(program, endpoint, endpoint)
+
+
+class Indexing(Embedded):
+    """For one first crawl, whose CPU time is counted until every page can be searched."""
+
+    name = "Sitewarden with its index (no target)"
+    search = "true"
+
+    def ended_at(self) -> float | None:
+        end = super().ended_at()
+        pages = sum(run["pages_processed"] for run in self._ended)
+        return end if self._metric("indexed_pages_total") >= pages else None
 
 
 class Fleet(Sitewarden):

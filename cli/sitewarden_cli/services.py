@@ -26,14 +26,14 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 
-def _api(stores: Stores, health: Health, admin_token: str | None, shards: "Shards") -> web.Application:
+def _api(stores: Stores, health: Health, admin_token: str | None, shards: "Shards | None") -> web.Application:
     from sitewarden.alerts import Senders
     from sitewarden.search import Index
     from sitewarden_api import Backend, make_app
 
     settings, senders = stores.settings, Senders.from_settings(stores.settings)
     opened = stores.catalog, stores.db, stores.broker, stores.vault
-    index = Index(shards, settings.search_cache_mb * 1_000_000)
+    index = Index(shards, settings.search_cache_mb * 1_000_000) if shards is not None else None
     backend = Backend(
         *opened,
         admin_token,
@@ -113,10 +113,16 @@ def run_service(data: Path | None, name: str, host: str, port: int) -> None:
     uvloop.run(run())
 
 
-def run_serve(data: Path | None, host: str, port: int) -> None:
-    from sitewarden.catalog.accounts.tokens import new_token
+async def _own_index(stores: Stores, stack: AsyncExitStack) -> tuple["Shards", list[Service]]:
     from sitewarden_cli.indexing import folder_of
     from sitewarden_indexer import Indexer, Shard
+
+    folder = await folder_of(stores)
+    return stack.enter_context(closing(Shard(folder))), [Indexer(stores.db, stores.broker, folder, yields=True).run]
+
+
+def run_serve(data: Path | None, host: str, port: int) -> None:
+    from sitewarden.catalog.accounts.tokens import new_token
 
     settings = _start(data, "serve")
     stores = Stores(settings, "either")
@@ -130,14 +136,13 @@ def run_serve(data: Path | None, host: str, port: int) -> None:
         stop = stop_on_signals()
         async with stores, AsyncExitStack() as stack:
             await stores.migrate()
-            health, folder = Health(stores.opened, stop), await folder_of(stores)
-            shard = stack.enter_context(closing(Shard(folder)))
-            indexer = Indexer(stores.db, stores.broker, folder, yields=True)
+            health = Health(stores.opened, stop)
+            shard, indexers = await _own_index(stores, stack) if settings.search else (None, [])
             async with listening(_api(stores, health, token, shard), host, port) as url:
                 log.info("listening", url=url, data=str(stores.folder.path))
                 if not given:
                     print(_welcome(url, token), flush=True)
-                await _work([indexer.run, *(worker(stores) for worker in WORKERS.values())], health, stop)
+                await _work([*indexers, *(worker(stores) for worker in WORKERS.values())], health, stop)
 
     with stores.folder.lock("serve", refuse):
         uvloop.run(run())

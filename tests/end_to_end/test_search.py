@@ -34,6 +34,18 @@ def test_the_command_finds_what_a_check_stored_and_says_what_it_corrected(site, 
     assert (refused.returncode, "takes a host" in refused.stderr) == (2, True)
 
 
+def test_serve_can_do_without_an_index(tmp_path):
+    serve = Process(
+        tmp_path / "serve.log", "serve", settings={"SITEWARDEN_SEARCH": "false", "SITEWARDEN_ADMIN_TOKEN": "t"}
+    )
+    try:
+        status, problem = serve.wait_until_ready().request("/api/v1/search?query=herring")
+    finally:
+        serve.stop(signal.SIGKILL)
+    assert (status, "SITEWARDEN_SEARCH" in problem) == (503, True)
+    assert [path.name for path in (tmp_path / "data").iterdir() if path.is_dir()] == ["locks"]
+
+
 @pytest.mark.slow
 def test_beside_serve_all_is_searchable_when_crawl_returns_and_during_a_rebuild(embedded, site):
     with_a_start(site, {"/fish": page("Fresh herring.")})

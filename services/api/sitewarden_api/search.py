@@ -60,7 +60,7 @@ async def find(call: Call, wanted: SearchQuery) -> Results:
     backend = call.backend
     try:
         if backend.index is None:
-            raise Unavailable("this API has no index")
+            raise Unavailable("it is switched off by SITEWARDEN_SEARCH")
         audience = await backend.catalog.visibility.audience(call.caller.customer_id)
         return await backend.index.search(wanted.query, audience, wanted.offset, wanted.limit)
     except Unavailable as error:

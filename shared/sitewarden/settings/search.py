@@ -8,6 +8,8 @@ from sitewarden.settings.values import server_parts
 
 
 class SearchSettings(BaseSettings):
+    search: bool = True
+    """Whether `serve` keeps an index."""
     index_shards: int = Field(1, ge=1, le=256)
     index_shard: int = Field(0, ge=0)
     indexer_url: str | None = None
