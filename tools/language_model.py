@@ -5,11 +5,12 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tools.starting import wait_until_ready
 
 ROOT = Path(__file__).resolve().parent.parent / ".cache/language-model"
 PREFIX = ROOT / "programs"
@@ -100,11 +101,7 @@ def serving(port: int, key: str, log: Path) -> Iterator[str]:
     environment = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     with log.open("wb") as output, subprocess.Popen(command, env=environment, stdout=output, stderr=output) as server:
         try:
-            deadline = time.monotonic() + PATIENCE
-            while not _is_ready(address):
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise SystemExit(f"llama-server did not start. Its log ends:\n{log.read_text()[-2000:]}")
-                time.sleep(0.1)
+            wait_until_ready("llama-server", server, lambda: _is_ready(address), log, PATIENCE)
             yield f"{address}/v1"
         finally:
             server.kill()

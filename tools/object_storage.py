@@ -4,12 +4,12 @@ import asyncio
 import json
 import shutil
 import subprocess
-import time
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
 from tools.stack import free_ports
+from tools.starting import wait_until_ready
 
 PREFIX = Path(__file__).resolve().parent.parent / ".cache/object-storage"
 PACKAGES = ["seaweedfs=4.18"]
@@ -58,12 +58,7 @@ class ObjectStorage:
         with (log := self._folder / "output.log").open("ab") as output:
             command = [str(PREFIX / "bin/weed"), "server", *options]
             self._server = subprocess.Popen(command, cwd=self._folder, env=environment, stdout=output, stderr=output)
-        deadline = time.monotonic() + PATIENCE
-        while not self._takes_objects():
-            if self._server.poll() is not None or time.monotonic() > deadline:
-                self.stop()
-                raise SystemExit(f"SeaweedFS did not start. Its log ends:\n{log.read_text()[-2000:]}")
-            time.sleep(0.2)
+        wait_until_ready("SeaweedFS", self._server, self._takes_objects, log, PATIENCE)
 
     def _takes_objects(self) -> bool:
         """A folder of the filer's is a bucket, so this makes the bucket too."""

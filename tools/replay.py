@@ -5,13 +5,13 @@ It pins old libraries, so it has an environment of its own, locked in pywb.txt.
 
 import socket
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tools.environments import install_pinned
 from tools.stack import free_ports
+from tools.starting import wait_until_ready
 
 VENV = Path(__file__).resolve().parent.parent / ".cache/pywb"
 PINS = Path(__file__).with_name("pywb.txt")
@@ -31,11 +31,7 @@ def replaying(warc: Path, folder: Path) -> Iterator[str]:
     command = [str(VENV / "bin/wayback"), "--bind", "127.0.0.1", "--port", str(port)]
     with log.open("wb") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as server:
         try:
-            deadline = time.monotonic() + PATIENCE
-            while not _listens(port):
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise SystemExit(f"pywb did not start. Its log ends:\n{log.read_text()[-2000:]}")
-                time.sleep(0.1)
+            wait_until_ready("pywb", server, lambda: _listens(port), log, PATIENCE)
             yield f"http://127.0.0.1:{port}/crawl"
         finally:
             server.kill()

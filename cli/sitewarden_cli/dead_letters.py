@@ -6,14 +6,10 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TypeVar
 
-import uvloop
-
 from sitewarden.broker.dead_letters import MAX_SHOWN, DeadLetter, DeadLetters, queue_named
 from sitewarden.broker.topology import QUEUES
-from sitewarden.errors import InvalidInput, SitewardenError
-from sitewarden.runtime.logs import configure_logs, describe
-from sitewarden.settings import PREFIX, load_settings
-from sitewarden_cli.stores import Stores
+from sitewarden.errors import InvalidInput
+from sitewarden_cli.one_store import on_store
 from sitewarden_cli.terminal import printable
 
 T = TypeVar("T")
@@ -67,19 +63,4 @@ def _print(*lines: str) -> None:
 
 
 def _on_broker(data: Path | None, work: Callable[[DeadLetters], Awaitable[T]]) -> T:
-    settings = load_settings(data)
-    configure_logs("error", settings.log_format)
-    # An empty answer from the wrong folder would read as good news.
-    if settings.broker_url is None and not (settings.data.expanduser() / "broker.db").exists():
-        raise InvalidInput(f"`serve` has not run on {settings.data}; give its --data, or set {PREFIX}BROKER_URL")
-
-    async def run() -> T:
-        async with Stores(settings, "either") as stores:
-            try:
-                return await work(stores.broker.dead_letters)
-            except SitewardenError:
-                raise
-            except Exception as error:
-                raise SitewardenError(f"the broker cannot be used: {describe(error)}") from None
-
-    return uvloop.run(run())
+    return on_store("broker", data, lambda stores: work(stores.broker.dead_letters))

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TypeVar
 
-import uvloop
 from pydantic import TypeAdapter, ValidationError
 
 from sitewarden.catalog import Catalog
@@ -16,10 +15,9 @@ from sitewarden.catalog.accounts.names import UserName
 from sitewarden.catalog.accounts.passwords import MAX_LENGTH, Password, Passwords, new_password
 from sitewarden.catalog.accounts.roles import Role
 from sitewarden.catalog.accounts.users import Login, User
-from sitewarden.errors import InvalidInput, SitewardenError
-from sitewarden.runtime.logs import configure_logs, describe
-from sitewarden.settings import PREFIX, load_settings
+from sitewarden.errors import InvalidInput
 from sitewarden.wire import explain
+from sitewarden_cli.one_store import on_store
 from sitewarden_cli.stores import Stores
 from sitewarden_cli.terminal import printable
 
@@ -93,20 +91,8 @@ def _tell(login: Login, made: str | None) -> None:
 
 
 def _on_catalog(data: Path | None, work: Callable[[Catalog], Awaitable[T]]) -> T:
-    settings = load_settings(data)
-    configure_logs("error", settings.log_format)
-    # A user added to the wrong folder would seem to have worked.
-    if settings.mysql_url is None and not (settings.data.expanduser() / "catalog.db").exists():
-        raise InvalidInput(f"`serve` has not run on {settings.data}; give its --data, or set {PREFIX}MYSQL_URL")
+    async def run(stores: Stores) -> T:
+        await stores.catalog.ping()
+        return await work(stores.catalog)
 
-    async def run() -> T:
-        async with Stores(settings, "either") as stores:
-            try:
-                await stores.catalog.ping()
-                return await work(stores.catalog)
-            except SitewardenError:
-                raise
-            except Exception as error:
-                raise SitewardenError(f"the catalog cannot be used: {describe(error)}") from None
-
-    return uvloop.run(run())
+    return on_store("catalog", data, run)

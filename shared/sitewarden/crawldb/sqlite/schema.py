@@ -15,6 +15,7 @@ from sitewarden.crawldb.sqlite import (
     snapshots,
 )
 
+# The adapters' TABLES are format 1, and stay as they are once it is released. A later format appends its own script.
 FORMATS = [
     "".join(
         part.TABLES
