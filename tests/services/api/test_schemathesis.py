@@ -12,6 +12,7 @@ from sitewarden_api.routes import ROUTES
 from tests.support.steps import STEPS, filled, shape
 
 checks.load_all_checks()
+TOKEN = {"Authorization": "Bearer admin-token"}
 CHECKS = [
     checks.not_a_server_error,
     checks.status_code_conformance,
@@ -31,8 +32,21 @@ async def a_request_that_works(tenant, operation):
     return in_path, dict(pair.split("=") for pair in query.split("&") if pair), filled(step.example.body, things)
 
 
+def turn(operation):
+    """A channel is tried before any has a made-up address, things are read before they are spoilt, and go last."""
+    deletes_websites = operation.method == "post" and operation.path.endswith(("/bulk", "/configuration"))
+    return not operation.path.endswith("/test"), operation.method != "get", deletes_websites
+
+
 def fuzz(operation, base_url, working, examples):
     in_path, query, body = working
+    # First as it is, so that every operation's good reply is held against the document.
+    sent = {"body": body, "media_type": "application/json"} if isinstance(body, dict) else {}
+    sent = {"body": body.encode(), "media_type": "application/octet-stream"} if isinstance(body, str) else sent
+    good = operation.Case(path_parameters=in_path, query=query, **sent)
+    status = good.call_and_validate(base_url, headers=TOKEN, checks=CHECKS).status_code
+    # The token is no user's, so it has no password and no sessions.
+    assert status < 300 or "/account/" in operation.path, operation.label
 
     @seed(1)
     @settings(max_examples=examples, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
@@ -43,7 +57,7 @@ def fuzz(operation, base_url, working, examples):
             case.query = {**case.query, **query} if isinstance(case.query, dict) else case.query
             if isinstance(case.body, dict) and isinstance(body, dict):
                 case.body = body | {name: value for name, value in case.body.items() if chance.random() < 0.4}
-        case.call_and_validate(base_url, headers={"Authorization": "Bearer admin-token"}, checks=CHECKS)
+        case.call_and_validate(base_url, headers=TOKEN, checks=CHECKS)
 
     call()
 
@@ -57,8 +71,7 @@ async def test_no_input_gives_a_server_error_or_an_undocumented_reply(stores, te
     schema = schemathesis.openapi.from_dict(await (await tenant.api.client.get("/openapi.json")).json())
     operations = [result.ok() for result in schema.get_all_operations()]
     assert len(operations) == len(ROUTES)
-    # A channel is tried before any has a made-up address, and things are read before they are spoilt.
-    for operation in sorted(operations, key=lambda each: (not each.path.endswith("/test"), each.method != "get")):
+    for operation in sorted(operations, key=turn):
         working = await a_request_that_works(tenant, operation)
         try:
             await asyncio.to_thread(fuzz, operation, str(tenant.api.client.make_url("")), working, examples)

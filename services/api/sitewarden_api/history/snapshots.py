@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -38,7 +38,9 @@ class SnapshotView(Model):
     url: str
     """Where the body came from, after redirects."""
     status: int
-    headers: tuple[tuple[str, str], ...]
+    # Not `tuple[str, str]`, whose `prefixItems` some OpenAPI tools cannot read.
+    headers: tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=2)], ...]
+    """Each as its name and its value."""
     size: int
     sha256: str
     has_screenshot: bool
