@@ -1,7 +1,6 @@
 """How does `dead-letters` show, replay and discard what was given up on?"""
 
 import json
-import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +9,7 @@ from sitewarden.broker.dead_letters import MAX_SHOWN, DeadLetter, DeadLetters, q
 from sitewarden.broker.topology import QUEUES
 from sitewarden.errors import InvalidInput
 from sitewarden_cli.one_store import on_store
-from sitewarden_cli.terminal import printable
+from sitewarden_cli.terminal import print_text
 
 T = TypeVar("T")
 
@@ -25,7 +24,7 @@ def run_list(data: Path | None, name: str | None, as_json: bool) -> None:
     if as_json:
         print(json.dumps({"items": [letter.model_dump(mode="json") for letter in letters], "next": None}))
     else:
-        _print(*[line for letter in letters for line in _lines(letter)] or ["There are no dead letters."])
+        print_text(*[line for letter in letters for line in _lines(letter)] or ["There are no dead letters."])
 
 
 def run_show(data: Path | None, name: str, letter_id: str, as_json: bool) -> None:
@@ -37,7 +36,7 @@ def run_show(data: Path | None, name: str, letter_id: str, as_json: bool) -> Non
     facts += [f"correlation id: {letter.correlation_id}"] if letter.correlation_id else []
     facts += ["not text, so shown in base64"] if letter.encoding == "base64" else []
     facts += [f"cut to {MAX_SHOWN:,} characters"] if letter.truncated else []
-    _print(*_lines(letter), f"  {'; '.join(facts)}", "", *letter.body.splitlines())
+    print_text(*_lines(letter), f"  {'; '.join(facts)}", "", *letter.body.splitlines())
 
 
 def run_release(data: Path | None, name: str, letter_id: str | None, every: bool, as_json: bool, replay: bool) -> None:
@@ -55,11 +54,6 @@ def _lines(letter: DeadLetter) -> list[str]:
         f"{letter.queue} {letter.id}  {letter.dead_at:%Y-%m-%dT%H:%M:%SZ}",
         f"  {letter.reason or 'no reason given'}",
     ]
-
-
-def _print(*lines: str) -> None:
-    encoding = sys.stdout.encoding
-    print("\n".join(map(printable, lines)).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _on_broker(data: Path | None, work: Callable[[DeadLetters], Awaitable[T]]) -> T:

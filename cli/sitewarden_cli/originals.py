@@ -1,7 +1,6 @@
 """How does `originals` register, list and show what is looked for in crawled pages?"""
 
 import json
-import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TypeVar
@@ -29,7 +28,7 @@ from sitewarden.wording import count, cut
 from sitewarden_cli.choosing import on_stores
 from sitewarden_cli.manual import start
 from sitewarden_cli.stores import Stores
-from sitewarden_cli.terminal import printable
+from sitewarden_cli.terminal import print_text
 from sitewarden_cli.typed import TypedGuard
 from sitewarden_crawler.chores import screen_now
 
@@ -103,7 +102,7 @@ def run_list(data: Path | None, customer_id: int, as_json: bool) -> None:
         print(json.dumps({"items": [original.model_dump(mode="json") for original in originals], "next": None}))
         return
     for each in originals:
-        _print(f"{_heading(each)}, found on {count(each.reproductions, 'page')}")
+        print_text(f"{_heading(each)}, found on {count(each.reproductions, 'page')}")
     if not originals:
         print("There are no originals.")
 
@@ -123,7 +122,7 @@ def run_delete(data: Path | None, customer_id: int, start_of_id: str) -> None:
         await stores.db.originals.delete(original.id)
         return original
 
-    _print(f"Deleted {_heading(_with_registry(data, customer_id, delete))}.")
+    print_text(f"Deleted {_heading(_with_registry(data, customer_id, delete))}.")
 
 
 async def _meant(db: CrawlDb, customer_id: int, start_of_id: str) -> Original:
@@ -150,16 +149,11 @@ def _print_original(original: Original, found: list[Reproduction], as_json: bool
         reproductions = [each.model_dump(mode="json") for each in found]
         print(json.dumps({"original": original.model_dump(mode="json"), "reproductions": reproductions}))
         return
-    _print(_heading(original))
+    print_text(_heading(original))
     for each in found:
         gone = f", gone since {each.gone_at:%Y-%m-%d}" if each.gone_at else ""
-        _print(f"  {each.overlap:4.0%}  {each.url} ({count(each.words, 'word')}{gone})")
+        print_text(f"  {each.overlap:4.0%}  {each.url} ({count(each.words, 'word')}{gone})")
         for passage in each.passages:
-            _print(f"        > {cut(passage.found, SHOWN_PASSAGE)}")
+            print_text(f"        > {cut(passage.found, SHOWN_PASSAGE)}")
     if not found:
         print("No page is known to reproduce it." if searched else "The crawlers are searching the stored pages.")
-
-
-def _print(line: str) -> None:
-    encoding = sys.stdout.encoding
-    print(printable(line).encode(encoding, "backslashreplace").decode(encoding))

@@ -33,6 +33,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: " " if found[0] in "\n\t" else "\ufffd", text)
 
 
+def print_text(*lines: str) -> None:
+    encoding = sys.stdout.encoding
+    print("\n".join(map(printable, lines)).encode(encoding, "backslashreplace").decode(encoding))
+
+
 def print_changes(changes: Sequence[Change]) -> None:
     if not changes:
         return

@@ -83,7 +83,7 @@ class History:
             crawl_run_id=run,
             taken_at=when,
             reply=reply,
-            replaces=page.snapshot_id is not None,
+            follows=page.snapshot_id,
             screenshot_id=screenshot and await self.body(screenshot),
         )
         await self.db.snapshots.add([snapshot])

@@ -87,7 +87,6 @@ def take_snapshot(visit: Visit, capture: Capture, shelf: Shelf, errand: Errand) 
         taken_at=utc_now(),
         reply=reply,
         screenshot_id=shelf.keep(screenshot) if screenshot else None,
-        replaces=page.snapshot_id is not None,
         follows=page.snapshot_id,
         asked=tuple({"User-Agent": USER_AGENT, **harmless(errand.headers_for(capture.url))}.items()),
     )

@@ -125,10 +125,10 @@ class _Pass:
                 await self._finish(Subject.CHANGE, await self._note(Subject.CHANGE, due, LONGEST_WRITE))
 
     async def _remove_changes(self, ids: Collection[str]) -> None:
-        await self._archive.drop_changes(ids)
+        await self._archive.drop("changes", ids)
         while sightings := await self._archive.sightings_of(self._website.id, ids, 10 * AT_ONCE):
             async with self._freeing(Subject.PAGE, {sighting.page_key for sighting in sightings}):
-                await self._archive.drop_sightings([sighting.id for sighting in sightings])
+                await self._archive.drop("sightings", [sighting.id for sighting in sightings])
 
     async def _prune_snapshots(self, done: Progress) -> None:
         """A page has one more to lose only when it changes, or when an old change passes the age limit."""
@@ -161,7 +161,7 @@ class _Pass:
         if snapshots and not self._is_dry:
             bodies = {body_id for s in snapshots for body_id in (s.reply.body_id, s.screenshot_id) if body_id}
             async with self._freeing(Subject.BODY, bodies):
-                await self._archive.drop_snapshots([snapshot.id for snapshot in snapshots])
+                await self._archive.drop("snapshots", [snapshot.id for snapshot in snapshots])
 
     async def _remove_bodies(self, ids: Collection[str]) -> None:
         """A crawler stores a body before its snapshot, so one that was stored lately may be about to be used."""
@@ -190,4 +190,4 @@ class _Pass:
             gone = closed - self._held(await self._archive.changes_of_runs(closed))
             self._pruned.runs += len(gone)
             if not self._is_dry:
-                await self._archive.drop_runs(gone)
+                await self._archive.drop("runs", gone)

@@ -133,7 +133,7 @@ async def test_a_body_that_a_crawler_stores_again_just_before_it_would_go_stays(
 async def test_what_a_crawler_is_still_writing_stays(db):
     history = await edited(db, 9)
     (first,) = await history.snapshots("a")
-    racing = [{"id": name, "page_version": 2, "taken_at": utc_now(), "replaces": True} for name in "xy"]
+    racing = [{"id": name, "page_version": 2, "taken_at": utc_now(), "follows": "earlier"} for name in "xy"]
     await db.snapshots.add([first.model_copy(update=fields) for fields in racing])
     assert await pruned(db, max_snapshots=1) == Pruned()
 

@@ -7,6 +7,7 @@ from sitewarden.crawldb.mongo.leftovers import INDEXES as LEFTOVERS
 from sitewarden.crawldb.mongo.leftovers import MongoLeftovers
 from sitewarden.crawldb.mongo.snapshots import find_snapshots
 from sitewarden.crawldb.port import Archive, ChangeFilter
+from sitewarden.crawldb.port.archive import Prunable
 from sitewarden.crawldb.records import Position, Sighting, Snapshot, microseconds
 from sitewarden.crawldb.records.archive import Progress
 
@@ -84,21 +85,9 @@ class MongoArchive(Archive):
     async def stored_bodies(self, ids: Collection[str]) -> list[str]:
         return await self._database.bodies.distinct("_id", {"_id": {"$in": list(ids)}})
 
-    async def _drop(self, collection: str, ids: Collection[str]) -> None:
+    async def drop(self, kind: Prunable, ids: Collection[str]) -> None:
         if ids:
-            await self._database[collection].delete_many({"_id": {"$in": list(ids)}})
-
-    async def drop_snapshots(self, ids: Collection[str]) -> None:
-        await self._drop("snapshots", ids)
-
-    async def drop_changes(self, ids: Collection[str]) -> None:
-        await self._drop("changes", ids)
-
-    async def drop_sightings(self, ids: Collection[str]) -> None:
-        await self._drop("sightings", ids)
-
-    async def drop_runs(self, ids: Collection[str]) -> None:
-        await self._drop("runs", ids)
+            await self._database[kind].delete_many({"_id": {"$in": list(ids)}})
 
     async def claim(self, website_id: int, now: int, unless_since: int) -> bool:
         """If it has been claimed since, the filter misses and the upsert meets the duplicate key."""

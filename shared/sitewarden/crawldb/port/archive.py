@@ -1,11 +1,13 @@
 """What must a crawl database do for exports and for retention? Times are microseconds."""
 
 from collections.abc import Collection, Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 from sitewarden.crawldb.port.changes import ChangeFilter
 from sitewarden.crawldb.records import Position, Sighting, Snapshot
 from sitewarden.crawldb.records.archive import Leftover, Progress, Subject
+
+Prunable = Literal["snapshots", "changes", "sightings", "runs"]
 
 
 class Leftovers(Protocol):
@@ -49,14 +51,8 @@ class Archive(Protocol):
 
     async def stored_bodies(self, ids: Collection[str]) -> list[str]: ...
 
-    async def drop_snapshots(self, ids: Collection[str]) -> None: ...
-
-    async def drop_changes(self, ids: Collection[str]) -> None:
-        """Without their sightings."""
-
-    async def drop_sightings(self, ids: Collection[str]) -> None: ...
-
-    async def drop_runs(self, ids: Collection[str]) -> None: ...
+    async def drop(self, kind: Prunable, ids: Collection[str]) -> None:
+        """Only those records: a change goes without its sightings."""
 
     async def claim(self, website_id: int, now: int, unless_since: int) -> bool:
         """For one pass, unless it has been claimed since then."""

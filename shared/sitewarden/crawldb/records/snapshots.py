@@ -45,9 +45,12 @@ class Snapshot(Model):
     reply: Reply
     screenshot_id: str | None = None
     """A JPEG among the bodies, if the page was rendered."""
-    replaces: bool = False
-    """Its page had one before."""
     follows: str | None = None
-    """The id of that one, by which a gap that retention has left can be told."""
+    """The id of its page's snapshot before it, by which a gap that retention has left can be told."""
     asked: tuple[tuple[str, str], ...] = ()
     """The request's headers, without any that could be a credential."""
+
+    @property
+    def replaces(self) -> bool:
+        """Its page had a snapshot before."""
+        return self.follows is not None

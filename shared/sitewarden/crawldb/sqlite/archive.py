@@ -1,6 +1,7 @@
 from collections.abc import Collection
 
 from sitewarden.crawldb.port import Archive, ChangeFilter
+from sitewarden.crawldb.port.archive import Prunable
 from sitewarden.crawldb.records import Position, Sighting, Snapshot, microseconds
 from sitewarden.crawldb.records.archive import Progress
 from sitewarden.crawldb.sqlite.leftovers import TABLES as LEFTOVERS
@@ -73,20 +74,8 @@ class SqliteArchive(Archive):
     async def stored_bodies(self, ids: Collection[str]) -> list[str]:
         return [found for (found,) in await self._file.read(f"SELECT id FROM bodies WHERE id {ANY_OF}", listed(ids))]
 
-    async def _drop(self, table: str, ids: Collection[str]) -> None:
-        await self._file.write_many(f"DELETE FROM {table} WHERE id = ?", ((each,) for each in ids))
-
-    async def drop_snapshots(self, ids: Collection[str]) -> None:
-        await self._drop("snapshots", ids)
-
-    async def drop_changes(self, ids: Collection[str]) -> None:
-        await self._drop("changes", ids)
-
-    async def drop_sightings(self, ids: Collection[str]) -> None:
-        await self._drop("sightings", ids)
-
-    async def drop_runs(self, ids: Collection[str]) -> None:
-        await self._drop("runs", ids)
+    async def drop(self, kind: Prunable, ids: Collection[str]) -> None:
+        await self._file.write_many(f"DELETE FROM {kind} WHERE id = ?", ((each,) for each in ids))
 
     async def claim(self, website_id: int, now: int, unless_since: int) -> bool:
         sql = "INSERT INTO prunings VALUES (?1, ?2, '{}') ON CONFLICT DO UPDATE SET claimed = ?2 WHERE claimed < ?3"

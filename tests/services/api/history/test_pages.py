@@ -164,7 +164,7 @@ async def test_as_of_says_so_when_the_snapshot_that_may_have_held_is_no_longer_k
         await watched.check({"/": html(f"Dues are {dues}.")})
         times.append(utc_now().isoformat())
     low, high, waived, _ = await watched.snapshots()
-    await watched.crawling.db.archive.drop_snapshots([high])
+    await watched.crawling.db.archive.drop("snapshots", [high])
     found = [await api("GET", f"{watched.page()}/as-of", params={"at": at}) for at in times[1:3]]
     assert [(each["state"], each["snapshot"]["id"]) for each in found] == [("uncertain", low), ("present", waived)]
     shown = await (await signed_in(api)).open(f"{watched.page()}/as-of", params={"at": times[1]})
